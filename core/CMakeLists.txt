@@ -1,0 +1,10 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+sources_under(sources ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(crowdcal_core STATIC ${sources})
+add_library(crowdcal::core ALIAS crowdcal_core)
+target_compile_features(crowdcal_core PUBLIC cxx_std_20)
+target_include_directories(crowdcal_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_link_libraries(crowdcal_core PRIVATE Eigen3::Eigen fmt::fmt Threads::Threads)

@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+include(GoogleTest)
+
+# One test program for each folder. The code under test is optimised; the tests' own code need not be.
+function(test_folder folder)
+  sources_under(sources ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  add_executable(${folder}_tests ${sources})
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  target_link_libraries(${folder}_tests PRIVATE ${ARGN} fmt::fmt GTest::gmock_main)
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+endfunction()
+
+test_folder(core crowdcal::core Eigen3::Eigen)
