@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +33,7 @@ struct Dictionary {
 struct QuantitySettings {
   std::string name;
   std::string unit;
+  std::vector<std::string> aliases;  // Other names under which its values arrive.
   double distance_m = 150;
   double window_s = 300;
   double reach_m = 5000;  // How far from a fixed reference a fixed sensor may be calibrated through the field.
@@ -50,6 +52,7 @@ struct QuantitySettings {
 struct Settings {
   double every_s = 300;
   std::vector<QuantitySettings> quantities;
+  std::map<std::string, std::vector<std::string>> aliases;  // For `sensor`, `time`, `lat`, `lon` or any value.
 };
 
 }  // namespace crowdcal

@@ -1,7 +1,14 @@
-#include <CLI/CLI.hpp>
+#include "server/cli/command.hpp"
 
-int main(int argc, char** argv) {
-  CLI::App app("The calibration server for crowdsensing", "crowdcal");
-  app.set_version_flag("--version", "crowdcal " CROWDCAL_VERSION);
-  CLI11_PARSE(app, argc, argv);
-}
+namespace crowdcal {
+
+// Each command has a file of its own, which defines `void add_NAME(Command program)`. Help lists them in this order.
+#define ADD_COMMAND(name)   \
+  void add_##name(Command); \
+  add_##name(program)
+
+void add_commands([[maybe_unused]] Command program) {}
+
+}  // namespace crowdcal
+
+int main(int argc, char** argv) { return crowdcal::run_program(argc, argv, crowdcal::add_commands); }

@@ -1,0 +1,68 @@
+#include "server/cli/command.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <type_traits>
+
+namespace crowdcal {
+
+Option Option::required() const { return Option(option_->required()); }
+Option Option::env(const std::string& variable) const { return Option(option_->envname(variable)); }
+Option Option::value_name(const std::string& name) const { return Option(option_->type_name(name)); }
+Option Option::group(const std::string& heading) const { return Option(option_->group(heading)); }
+
+Option Option::one_of(const std::vector<std::string>& choices) const {
+  return Option(option_->check(CLI::IsMember(choices)));
+}
+
+Option Option::within(double low, double high) const {
+  return Option(option_->check(CLI::Range(low, high).description("")));
+}
+
+Command Command::subcommand(const std::string& name, const std::string& help) const {
+  return Command(*app_->add_subcommand(name, help));
+}
+
+template <class T>
+Option Command::option(const std::string& name, T& target, const std::string& help) const {
+  CLI::Option* added = app_->add_option(name, target, help);
+  if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+    // A repeated flag takes one word each time, and leaves the next to the positional arguments.
+    if (!added->get_positional()) added->allow_extra_args(false);
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+    added->capture_default_str();
+  }
+  return Option(added);
+}
+
+template Option Command::option(const std::string&, std::string&, const std::string&) const;
+template Option Command::option(const std::string&, int&, const std::string&) const;
+template Option Command::option(const std::string&, unsigned&, const std::string&) const;
+template Option Command::option(const std::string&, std::size_t&, const std::string&) const;
+template Option Command::option(const std::string&, double&, const std::string&) const;
+template Option Command::option(const std::string&, std::optional<double>&, const std::string&) const;
+template Option Command::option(const std::string&, std::optional<int>&, const std::string&) const;
+template Option Command::option(const std::string&, std::vector<std::string>&, const std::string&) const;
+
+Option Command::flag(const std::string& name, bool& target, const std::string& help) const {
+  return Option(app_->add_flag(name, target, help));
+}
+
+void Command::action(std::function<void()> run) const { app_->callback(std::move(run)); }
+
+int run_program(int argc, char** argv, void (*add_commands)(Command)) {
+  try {
+    CLI::App app("The calibration server for crowdsensing", "crowdcal");
+    app.set_version_flag("--version", "crowdcal " CROWDCAL_VERSION);
+    app.require_subcommand(0, 1);
+    add_commands(Command(app));
+    CLI11_PARSE(app, argc, argv);
+    if (app.get_subcommands().empty()) std::cout << app.help();
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "crowdcal: " << error.what() << '\n';
+    return 1;
+  }
+}
+
+}  // namespace crowdcal
