@@ -1,0 +1,31 @@
+#pragma once
+
+#include <stop_token>
+#include <vector>
+
+#include "core/calibration/engine/problem.hpp"
+
+namespace crowdcal {
+
+struct MinimiseOptions {
+  int max_iterations = 100;
+  // Converged once a step promises to lower the cost by no more than absolute + relative * cost.
+  double absolute_tolerance = 0;
+  double relative_tolerance = 1e-12;
+  double step_tolerance = 1e-4;  // Of each linear solve.
+  bool factorise = false;        // Skip conjugate gradients: an earlier, similar problem needed the factor.
+};
+
+struct Minimum {
+  Evaluation at;
+  double decrease = 0;  // Of the cost, from the start.
+  int iterations = 0;
+  bool converged = false;
+  bool factorised = false;
+};
+
+// Lowers the problem's cost from `parameters`, in place, by Gauss-Newton steps that are damped when they overshoot.
+Minimum minimise(const Problem& problem, std::vector<double>& parameters, const MinimiseOptions& options = {},
+                 const std::stop_token& stop = {});
+
+}  // namespace crowdcal

@@ -1,0 +1,237 @@
+#include "core/calibration/engine/normal_equations.hpp"
+
+#include <Eigen/Core>
+
+#include <algorithm>
+
+#include "core/calibration/engine/factorisation.hpp"
+#include "core/support/parallel.hpp"
+#include "core/support/random.hpp"
+
+namespace crowdcal {
+namespace {
+
+// Several right-hand sides share each pass over the observations.
+constexpr int kLanes = 8;
+using One = Eigen::Array<double, 1, 1>;
+using Batch = Eigen::Array<double, kLanes, 1>;
+
+constexpr int kIterationsBeforeFactorising = 150;
+constexpr int kMostIterations = 3000;
+
+template <class Value>
+Value dot(const std::vector<Value>& a, const std::vector<Value>& b) {
+  Value sum = Value::Zero();
+  for (std::size_t index = 0; index < a.size(); ++index) sum += a[index] * b[index];
+  return sum;
+}
+
+template <class Value>
+Value ratio(const Value& above, const Value& below) {
+  return (below > 0).select(above / below, Value::Zero());
+}
+
+Batch random_signs(Random& random) {
+  const std::uint64_t bits = random.bits();
+  return Batch::NullaryExpr([&](Eigen::Index lane) { return (bits >> lane & 1) != 0 ? 1.0 : -1.0; });
+}
+
+template <class Value>
+std::vector<double> lane_of(const std::vector<Value>& values, int lane) {
+  std::vector<double> one(values.size());
+  for (std::size_t index = 0; index < values.size(); ++index) one[index] = values[index][lane];
+  return one;
+}
+
+}  // namespace
+
+// Adds J' W (change - what the cells' levels absorb of it) to `out`, where change(k) is in observation k's units.
+template <class Value, class Change>
+void NormalEquations::gather(Change change, std::vector<Value>& out) const {
+  std::vector<Value> changes;
+  for (std::size_t cell = 0; cell < problem_.cells(); ++cell) {
+    const std::size_t first = problem_.cell_start[cell];
+    const std::size_t last = problem_.cell_start[cell + 1];
+    if (changes.size() < last - first) changes.resize(last - first);
+    Value absorbed = Value::Zero();
+    for (std::size_t k = first; k < last; ++k) {
+      changes[k - first] = change(k, cell);
+      absorbed += problem_.weights[k] * at_.gains[k] * changes[k - first];
+    }
+    absorbed *= at_.level_variances[cell];
+    for (std::size_t k = first; k < last; ++k) {
+      const Value left = problem_.weights[k] * (changes[k - first] - at_.gains[k] * absorbed);
+      for (const Problem::Term& term : problem_.terms_of(k)) {
+        out[Problem::offset_of(term.index)] += term.share * left;
+        out[Problem::gain_of(term.index)] += term.share * gain_slopes_[k] * left;
+      }
+    }
+  }
+}
+
+NormalEquations::NormalEquations(const Problem& problem, std::span<const double> parameters, const Evaluation& at,
+                                 Options options)
+    : problem_(problem),
+      at_(at),
+      options_(options),
+      gain_slopes_(problem.values.size()),
+      damping_(problem.parameters()),
+      is_free_(problem.parameters(), 1),
+      block_inverse_(problem.block_start) {
+  for (std::size_t cell = 0; cell < problem.cells(); ++cell) {
+    for (std::size_t k = problem.cell_start[cell]; k < problem.cell_start[cell + 1]; ++k) {
+      gain_slopes_[k] = at.levels[cell] * (problem.link == Problem::Link::kLog ? at.gains[k] : 1);
+    }
+  }
+  std::vector<One> descent(problem.parameters(), One::Zero());
+  gather([&](std::size_t k,
+             std::size_t cell) { return One(problem.values[k] - at.offsets[k] - at.gains[k] * at.levels[cell]); },
+         descent);
+  descent_ = lane_of(descent, 0);
+  for (const Problem::Penalty& penalty : problem.penalties) {
+    const double pull = penalty.weight * deviation(penalty, parameters);
+    for (const Problem::Term& term : penalty.terms) descent_[term.index] -= term.share * pull;
+  }
+
+  add_diagonal_blocks();
+  for (const std::uint32_t index : problem.held) is_free_[index] = 0;
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    const bool pressed =
+        !problem.lower_bounds.empty() && parameters[index] <= problem.lower_bounds[index] && descent_[index] <= 0;
+    double& diagonal = block_inverse_.at(index, index);
+    if (pressed || !(diagonal > 0)) is_free_[index] = 0;
+    damping_[index] = options.damping * diagonal;
+    diagonal += damping_[index];
+  }
+  block_inverse_.invert(is_free_);
+}
+
+NormalEquations::~NormalEquations() = default;
+
+void NormalEquations::add_diagonal_blocks() {
+  BlockDiagonal& blocks = block_inverse_;
+  for (std::size_t cell = 0; cell < problem_.cells(); ++cell) {
+    for (std::size_t k = problem_.cell_start[cell]; k < problem_.cell_start[cell + 1]; ++k) {
+      const double absorbed = problem_.weights[k] * at_.gains[k] * at_.gains[k] * at_.level_variances[cell];
+      const double weight = problem_.weights[k] * std::max(1 - absorbed, 1e-12);
+      const double slope = gain_slopes_[k];
+      for (const Problem::Term& a : problem_.terms_of(k)) {
+        for (const Problem::Term& b : problem_.terms_of(k)) {
+          const std::size_t row = Problem::offset_of(a.index);
+          const std::size_t column = Problem::offset_of(b.index);
+          if (!blocks.same_block(row, column)) continue;
+          const double product = weight * a.share * b.share;
+          blocks.at(row, column) += product;
+          blocks.at(row, column + 1) += product * slope;
+          blocks.at(row + 1, column) += product * slope;
+          blocks.at(row + 1, column + 1) += product * slope * slope;
+        }
+      }
+    }
+  }
+  for (const Problem::Penalty& penalty : problem_.penalties) {
+    // A penalty over many blocks, such as one on a mean, would cost the square of their number to search for pairs.
+    const bool wide = penalty.terms.size() > 16;
+    for (const Problem::Term& a : penalty.terms) {
+      for (const Problem::Term& b : wide ? std::span(&a, 1) : std::span(penalty.terms)) {
+        if (blocks.same_block(a.index, b.index)) blocks.at(a.index, b.index) += penalty.weight * a.share * b.share;
+      }
+    }
+  }
+}
+
+template <class Value>
+void NormalEquations::multiply(const std::vector<Value>& in, std::vector<Value>& out) const {
+  for (std::size_t index = 0; index < in.size(); ++index) out[index] = damping_[index] * in[index];
+  gather(
+      [&](std::size_t k, std::size_t /*cell*/) {
+        Value change = Value::Zero();
+        for (const Problem::Term& term : problem_.terms_of(k)) {
+          change +=
+              term.share * (in[Problem::offset_of(term.index)] + gain_slopes_[k] * in[Problem::gain_of(term.index)]);
+        }
+        return change;
+      },
+      out);
+  for (const Problem::Penalty& penalty : problem_.penalties) {
+    Value change = Value::Zero();
+    for (const Problem::Term& term : penalty.terms) change += term.share * in[term.index];
+    for (const Problem::Term& term : penalty.terms) out[term.index] += penalty.weight * term.share * change;
+  }
+}
+
+// Preconditioned conjugate gradients from zero. Returns whether they converged.
+template <class Value>
+bool NormalEquations::iterate(const std::vector<Value>& right, double tolerance, int iterations,
+                              std::vector<Value>& x) const {
+  x.assign(right.size(), Value::Zero());
+  std::vector<Value> residual = right;
+  std::vector<Value> direction = x;
+  std::vector<Value> work = x;
+  block_inverse_.multiply(residual, direction);
+  Value norm = dot(residual, direction);
+  const Value goal = tolerance * tolerance * norm;
+  for (int iteration = 0; iteration < iterations && (norm > goal).any(); ++iteration) {
+    multiply(direction, work);
+    const Value length = ratio(norm, dot(direction, work));
+    for (std::size_t index = 0; index < x.size(); ++index) {
+      x[index] += length * direction[index];
+      residual[index] -= length * work[index];
+    }
+    block_inverse_.multiply(residual, work);
+    const Value last_norm = std::exchange(norm, dot(residual, work));
+    const Value kept = ratio(norm, last_norm);
+    for (std::size_t index = 0; index < x.size(); ++index) direction[index] = work[index] + kept * direction[index];
+  }
+  return !(norm > goal).any();
+}
+
+template <class Value>
+std::vector<Value> NormalEquations::solve(const std::vector<Value>& right, double tolerance) const {
+  std::vector<Value> x(right.size());
+  if (!options_.factorise && iterate(right, tolerance, kIterationsBeforeFactorising, x)) return x;
+  std::call_once(factor_tried_, [&] { factor_ = Factorisation::of(*this); });
+  if (factor_ == nullptr) {
+    iterate(right, tolerance, kMostIterations, x);
+    return x;
+  }
+  for (int lane = 0; lane < Value::SizeAtCompileTime; ++lane) {
+    const std::vector<double> solved = factor_->solve(lane_of(right, lane));
+    for (std::size_t index = 0; index < x.size(); ++index) x[index][lane] = solved[index];
+  }
+  return x;
+}
+
+std::vector<double> NormalEquations::step(double tolerance) const {
+  return lane_of(solve(std::vector<One>(descent_.begin(), descent_.end()), tolerance), 0);
+}
+
+// Shaking every observation and penalty by its own standard deviation gives a right-hand side of covariance H, whose
+// solution has covariance H^-1 (Papandreou and Yuille's perturbation sampler).
+std::vector<NormalEquations::Draw> NormalEquations::draws(std::size_t count, unsigned threads) const {
+  constexpr double kTolerance = 1e-5;  // Tight, because the directions that the data leaves open converge last.
+  const std::size_t batches = (count + kLanes - 1) / kLanes;
+  std::vector<Draw> draws(batches * kLanes);
+  parallel_for(batches, threads, [&](std::size_t batch) {
+    Random random(batch);
+    std::vector<Batch> right(problem_.parameters(), Batch::Zero());
+    gather(
+        [&](std::size_t k, std::size_t /*cell*/) -> Batch {
+          return random_signs(random) * (problem_.weights[k] > 0 ? 1 / std::sqrt(problem_.weights[k]) : 0);
+        },
+        right);
+    for (const Problem::Penalty& penalty : problem_.penalties) {
+      const Batch shake = std::sqrt(penalty.weight) * random_signs(random);
+      for (const Problem::Term& term : penalty.terms) right[term.index] += term.share * shake;
+    }
+    const std::vector<Batch> error = solve(right, kTolerance);
+    std::vector<Batch> inherited(error.size());
+    block_inverse_.multiply(right, inherited);
+    for (std::size_t index = 0; index < error.size(); ++index) inherited[index] = error[index] - inherited[index];
+    for (int lane = 0; lane < kLanes; ++lane)
+      draws[batch * kLanes + lane] = {lane_of(error, lane), lane_of(inherited, lane)};
+  });
+  return draws;
+}
+
+}  // namespace crowdcal

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "core/calibration/engine/block_diagonal.hpp"
+#include "core/calibration/engine/problem.hpp"
+
+namespace crowdcal {
+
+class Factorisation;
+
+// The Gauss-Newton system H step = descent of a problem at one point, with the cells' levels eliminated:
+//   H = J' W J - sum over cells of u u' / (g' W g) + penalties,   u = J' W g over the cell's observations.
+// H is not formed. Conjugate gradients need only its product with a vector, which is one pass over the observations,
+// and they are preconditioned by H's own diagonal blocks. Where they converge slowly, as along a chain of sensors,
+// H is sparse, and a Cholesky factor takes over.
+class NormalEquations {
+ public:
+  struct Options {
+    double damping = 1e-11;  // The share of H's diagonal that is added to it.
+    bool factorise = false;  // Go straight to the Cholesky factor.
+  };
+
+  // A draw of what the data leaves open: error ~ N(0, H^-1).
+  struct Draw {
+    std::vector<double> error;
+    // The part of each block's error that the other blocks cause. The rest has the covariance block_inverse().
+    std::vector<double> inherited;
+  };
+
+  NormalEquations(const Problem& problem, std::span<const double> parameters, const Evaluation& at, Options options);
+  NormalEquations(const NormalEquations&) = delete;
+  NormalEquations& operator=(const NormalEquations&) = delete;
+  ~NormalEquations();
+
+  const std::vector<double>& descent() const { return descent_; }
+  // Each block's covariance if all other blocks were known.
+  const BlockDiagonal& block_inverse() const { return block_inverse_; }
+  bool factorised() const { return factor_ != nullptr; }
+
+  // Solves until the preconditioned residual has shrunk by `tolerance`.
+  std::vector<double> step(double tolerance) const;
+  // The count is rounded up to a whole batch. The draws are the same on every call.
+  std::vector<Draw> draws(std::size_t count, unsigned threads) const;
+
+ private:
+  friend class Factorisation;
+
+  template <class Value, class Change>
+  void gather(Change change, std::vector<Value>& out) const;
+  template <class Value>
+  void multiply(const std::vector<Value>& in, std::vector<Value>& out) const;
+  template <class Value>
+  bool iterate(const std::vector<Value>& right, double tolerance, int iterations, std::vector<Value>& x) const;
+  template <class Value>
+  std::vector<Value> solve(const std::vector<Value>& right, double tolerance) const;
+  void add_diagonal_blocks();
+
+  const Problem& problem_;
+  const Evaluation& at_;
+  Options options_;
+  std::vector<double> gain_slopes_;  // For each observation: how its prediction changes with its gain parameter.
+  std::vector<double> descent_;
+  std::vector<double> damping_;
+  std::vector<char> is_free_;
+  BlockDiagonal block_inverse_;
+  mutable std::once_flag factor_tried_;
+  mutable std::unique_ptr<Factorisation> factor_;
+};
+
+}  // namespace crowdcal

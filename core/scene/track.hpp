@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/data/calibration.hpp"
+#include "core/data/sensor.hpp"
+#include "core/scene/visit.hpp"
+
+namespace crowdcal {
+
+// What screening found in one sensor's readings.
+struct TrackReport {
+  std::size_t readings = 0;  // With a value for the quantity.
+  std::size_t out_of_range = 0;
+  std::size_t frozen_fixes = 0;
+  std::size_t impossible_covariates = 0;
+  std::size_t days = 0;  // With a position.
+  std::size_t still_days = 0;
+  std::int64_t first_ms = kAfterAll;
+  std::int64_t last_ms = kBeforeAll;
+  std::vector<StuckCovariate> stuck_covariates;
+};
+
+struct Sample {
+  std::int64_t window = 0;  // Counted from 1970.
+  Visit reading;
+};
+
+// Steps of a fixed sensor's position up to this length are a better fix or a rounding, not a move.
+inline constexpr double kSameSiteM = 250;
+
+std::int64_t window_ms(const QuantitySettings& settings);
+
+// The values that a covariate of this name can physically take.
+Range possible_values(std::string_view covariate);
+
+// The readings of one sensor's day that can meet others, by window. Days must come in order, with the same `report`.
+std::vector<Sample> screen_day(const Series& day, const Sensor& sensor, std::uint32_t index,
+                               const QuantitySettings& settings, TrackReport& report);
+
+}  // namespace crowdcal
