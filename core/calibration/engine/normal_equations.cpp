@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/calibration/engine/factorisation.hpp"
 #include "core/support/parallel.hpp"
