@@ -1,6 +1,9 @@
 #include "core/calibration/engine/factorisation.hpp"
 
+#include <Eigen/Cholesky>
 #include <Eigen/SparseCholesky>
+
+#include <algorithm>
 
 #include "core/calibration/engine/normal_equations.hpp"
 #include "core/support/statistics.hpp"
@@ -8,84 +11,151 @@
 namespace crowdcal {
 namespace {
 
-using Matrix = Eigen::SparseMatrix<double>;
-using Entries = std::vector<Eigen::Triplet<double>>;
+using Sparse = Eigen::SparseMatrix<double>;
+using Column = std::vector<Problem::Term>;
 
+constexpr std::size_t kMostDenseRows = 300;
 constexpr double kMostProducts = 2e8;  // To form the matrix.
 constexpr double kMostWork = 4e9;      // To factorise it.
 
-// The sum of the outer products of sparse columns.
-Matrix outer_products(const Entries& entries, std::size_t rows, std::size_t columns) {
-  Matrix vectors(static_cast<Eigen::Index>(rows), static_cast<Eigen::Index>(columns));
-  vectors.setFromTriplets(entries.begin(), entries.end());
-  return vectors * Matrix(vectors.transpose());
-}
-
-}  // namespace
-
-struct Factorisation::Factor : Eigen::SimplicialLLT<Matrix> {
-  std::vector<char> is_free;
-
-  // Known once the pattern has been analysed.
-  double work() const { return m_nonZerosPerCol.cast<double>().squaredNorm(); }
-};
-
-Factorisation::~Factorisation() = default;
-
-std::unique_ptr<Factorisation> Factorisation::of(const NormalEquations& equations) {
-  const Problem& problem = equations.problem_;
-  const Evaluation& at = equations.at_;
+double products_to_form(const Problem& problem) {
   double products = 0;
   for (std::size_t cell = 0; cell < problem.cells(); ++cell) {
     products +=
         square(2.0 * (problem.term_start[problem.cell_start[cell + 1]] - problem.term_start[problem.cell_start[cell]]));
   }
   for (const Problem::Penalty& penalty : problem.penalties) products += square(penalty.terms.size());
-  if (products > kMostProducts) return nullptr;
-
-  Entries added;     // A column for each observation, penalty and parameter.
-  Entries absorbed;  // A column for each cell.
-  const auto put = [&](Entries& entries, std::size_t parameter, std::size_t column, double value) {
-    if (equations.is_free_[parameter] != 0 && value != 0) entries.emplace_back(parameter, column, value);
-  };
-  for (std::size_t cell = 0; cell < problem.cells(); ++cell) {
-    for (std::size_t k = problem.cell_start[cell]; k < problem.cell_start[cell + 1]; ++k) {
-      const double root = std::sqrt(problem.weights[k]);
-      const double pull = problem.weights[k] * at.gains[k] * std::sqrt(at.level_variances[cell]);
-      for (const Problem::Term& term : problem.terms_of(k)) {
-        put(added, Problem::offset_of(term.index), k, root * term.share);
-        put(added, Problem::gain_of(term.index), k, root * term.share * equations.gain_slopes_[k]);
-        put(absorbed, Problem::offset_of(term.index), cell, pull * term.share);
-        put(absorbed, Problem::gain_of(term.index), cell, pull * term.share * equations.gain_slopes_[k]);
-      }
-    }
-  }
-  std::size_t columns = problem.values.size();
-  for (const Problem::Penalty& penalty : problem.penalties) {
-    for (const Problem::Term& term : penalty.terms)
-      put(added, term.index, columns, std::sqrt(penalty.weight) * term.share);
-    ++columns;
-  }
-  for (std::size_t index = 0; index < problem.parameters(); ++index) {
-    added.emplace_back(index, columns++, equations.is_free_[index] != 0 ? std::sqrt(equations.damping_[index]) : 1);
-  }
-  const Matrix matrix = outer_products(added, problem.parameters(), columns) -
-                        outer_products(absorbed, problem.parameters(), problem.cells());
-
-  auto factorisation = std::make_unique<Factorisation>();
-  Factor& factor = *(factorisation->factor_ = std::make_unique<Factor>());
-  factor.is_free = equations.is_free_;
-  factor.analyzePattern(matrix);
-  if (factor.work() > kMostWork) return nullptr;
-  factor.factorize(matrix);
-  return factor.info() == Eigen::Success ? std::move(factorisation) : nullptr;
+  return products;
 }
 
-std::vector<double> Factorisation::solve(std::vector<double> right) const {
-  for (std::size_t index = 0; index < right.size(); ++index) right[index] *= factor_->is_free[index];
-  Eigen::Map<Eigen::VectorXd> vector(right.data(), static_cast<Eigen::Index>(right.size()));
-  vector = factor_->solve(Eigen::VectorXd(vector));
-  return right;
+// Sparse columns side by side.
+class Columns {
+ public:
+  void add(const Column& column) {
+    for (const Problem::Term& entry : column) entries_.emplace_back(entry.index, count_, entry.share);
+    ++count_;
+  }
+
+  Sparse outer_products(Eigen::Index rows) const {
+    Sparse columns(rows, count_);
+    columns.setFromTriplets(entries_.begin(), entries_.end());
+    return columns * Sparse(columns.transpose());
+  }
+
+ private:
+  std::vector<Eigen::Triplet<double>> entries_;
+  Eigen::Index count_ = 0;
+};
+
+struct SparseFactor : Eigen::SimplicialLLT<Sparse> {
+  // Known once the pattern has been analysed.
+  double work() const { return m_nonZerosPerCol.cast<double>().squaredNorm(); }
+};
+
+}  // namespace
+
+struct Factorisation::Factor {
+  Eigen::LLT<Eigen::MatrixXd> dense;
+  SparseFactor sparse;
+};
+
+Factorisation::~Factorisation() = default;
+
+// Calls visit(sign, v) for sparse vectors v over the rows, such that H is the sum of sign * v v'.
+template <class Visitor>
+void Factorisation::for_each_outer_product(const NormalEquations& equations, Visitor visit) const {
+  const Problem& problem = equations.problem_;
+  const Evaluation& at = equations.at_;
+  std::vector<std::uint32_t> row_of(problem.parameters());
+  Column added;
+  Column absorbed;
+  for (std::uint32_t row = 0; row < free_.size(); ++row) {
+    row_of[free_[row]] = row;
+    added.assign({{row, std::sqrt(equations.damping_[free_[row]])}});
+    visit(1, added);
+  }
+  const auto put = [&](std::uint32_t parameter, double value) {
+    if (equations.is_free_[parameter] != 0 && value != 0) added.push_back({row_of[parameter], value});
+  };
+  for (std::size_t cell = 0; cell < problem.cells(); ++cell) {
+    absorbed.clear();
+    for (std::size_t k = problem.cell_start[cell]; k < problem.cell_start[cell + 1]; ++k) {
+      const double root = std::sqrt(problem.weights[k]);
+      added.clear();
+      for (const Problem::Term& term : problem.terms_of(k)) {
+        put(Problem::offset_of(term.index), root * term.share);
+        put(Problem::gain_of(term.index), root * term.share * equations.gain_slopes_[k]);
+      }
+      visit(1, added);
+      const double pull = root * at.gains[k] * std::sqrt(at.level_variances[cell]);
+      if (pull == 0) continue;
+      for (const Problem::Term& entry : added) absorbed.push_back({entry.index, pull * entry.share});
+    }
+    visit(-1, absorbed);
+  }
+  for (const Problem::Penalty& penalty : problem.penalties) {
+    added.clear();
+    for (const Problem::Term& term : penalty.terms) put(term.index, std::sqrt(penalty.weight) * term.share);
+    visit(1, added);
+  }
+}
+
+bool Factorisation::factorise_dense(const NormalEquations& equations) {
+  const std::size_t rows = free_.size();
+  Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(static_cast<Eigen::Index>(rows), static_cast<Eigen::Index>(rows));
+  for_each_outer_product(equations, [&](double sign, const Column& column) {
+    for (const Problem::Term& a : column) {
+      double* entries = matrix.data() + a.index * rows;
+      const double factor = sign * a.share;
+      for (const Problem::Term& b : column) entries[b.index] += factor * b.share;
+    }
+  });
+  return factor_->dense.compute(matrix).info() == Eigen::Success;
+}
+
+bool Factorisation::factorise_sparse(const NormalEquations& equations) {
+  Columns added;
+  Columns absorbed;
+  for_each_outer_product(equations,
+                         [&](double sign, const Column& column) { (sign > 0 ? added : absorbed).add(column); });
+  const auto rows = static_cast<Eigen::Index>(free_.size());
+  const Sparse matrix = added.outer_products(rows) - absorbed.outer_products(rows);
+  factor_->sparse.analyzePattern(matrix);
+  if (factor_->sparse.work() > kMostWork) return false;
+  factor_->sparse.factorize(matrix);
+  return factor_->sparse.info() == Eigen::Success;
+}
+
+bool Factorisation::is_cheap(const NormalEquations& equations) {
+  constexpr double kProductsPerTerm = 180;  // Thirty passes over the observations.
+  const auto rows = static_cast<double>(std::ranges::count(equations.is_free_, 1));
+  return rows <= kMostDenseRows && products_to_form(equations.problem_) + rows * rows * rows / 10 <
+                                       kProductsPerTerm * static_cast<double>(equations.problem_.terms.size());
+}
+
+std::unique_ptr<Factorisation> Factorisation::of(const NormalEquations& equations) {
+  if (products_to_form(equations.problem_) > kMostProducts) return nullptr;
+  auto made = std::make_unique<Factorisation>();
+  for (std::uint32_t index = 0; index < equations.is_free_.size(); ++index) {
+    if (equations.is_free_[index] != 0) made->free_.push_back(index);
+  }
+  made->factor_ = std::make_unique<Factor>();
+  const bool sound =
+      made->free_.size() <= kMostDenseRows ? made->factorise_dense(equations) : made->factorise_sparse(equations);
+  return sound ? std::move(made) : nullptr;
+}
+
+std::vector<double> Factorisation::solve(const std::vector<double>& right) const {
+  Eigen::VectorXd rows(free_.size());
+  for (Eigen::Index row = 0; row < rows.size(); ++row) rows[row] = right[free_[row]];
+  if (free_.size() <= kMostDenseRows) {
+    rows = factor_->dense.solve(rows);
+  } else {
+    rows = factor_->sparse.solve(Eigen::VectorXd(rows));
+  }
+  std::vector<double> solved(right.size());
+  for (Eigen::Index row = 0; row < rows.size(); ++row) solved[free_[row]] = rows[row];
+  return solved;
 }
 
 }  // namespace crowdcal

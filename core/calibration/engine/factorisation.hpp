@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -7,18 +8,26 @@ namespace crowdcal {
 
 class NormalEquations;
 
-// A sparse Cholesky factor of the normal equations.
+// A Cholesky factor of the normal equations over their free parameters: dense when they are few, and else sparse.
 class Factorisation {
  public:
+  // Whether the factor costs less than conjugate gradients do when they converge well.
+  static bool is_cheap(const NormalEquations& equations);
   // Null if the factor would be too large, or rounding has left the matrix indefinite.
   static std::unique_ptr<Factorisation> of(const NormalEquations& equations);
   ~Factorisation();
 
-  std::vector<double> solve(std::vector<double> right) const;
+  std::vector<double> solve(const std::vector<double>& right) const;
 
  private:
   struct Factor;
 
+  template <class Visitor>
+  void for_each_outer_product(const NormalEquations& equations, Visitor visit) const;
+  bool factorise_dense(const NormalEquations& equations);
+  bool factorise_sparse(const NormalEquations& equations);
+
+  std::vector<std::uint32_t> free_;  // The parameter of each row.
   std::unique_ptr<Factor> factor_;
 };
 

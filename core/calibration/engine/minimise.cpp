@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "core/calibration/engine/normal_equations.hpp"
+#include "core/support/statistics.hpp"
 
 namespace crowdcal {
 namespace {
@@ -31,25 +33,65 @@ std::vector<double> moved(const Problem& problem, std::vector<double> parameters
   return parameters;
 }
 
+// The cost that rounding alone leaves when the model is exact.
+double rounding_cost(const Problem& problem) {
+  constexpr double kRounding = 4 * std::numeric_limits<double>::epsilon();
+  double sum = 0;
+  for (std::size_t k = 0; k < problem.values.size(); ++k) sum += problem.weights[k] * square(problem.values[k]);
+  return square(kRounding) * sum;
+}
+
+// A step that a bound cut short has left the valley, since the other parameters moved as if it had gone on. This holds
+// whatever lies on a bound and steps again, until the cost is below `goal` or no further bound is met.
+void follow_bounds(const Problem& problem, std::vector<double>& trial, Evaluation& there, double goal,
+                   NormalEquations::Options options, double tolerance) {
+  constexpr int kMostRounds = 4;
+  std::vector<std::uint32_t> bounded;
+  for (int round = 0; round < kMostRounds && !(there.cost < goal); ++round) {
+    const std::size_t before = bounded.size();
+    bounded.clear();
+    for (std::uint32_t index = 0; index < problem.lower_bounds.size(); ++index) {
+      if (trial[index] <= problem.lower_bounds[index]) bounded.push_back(index);
+    }
+    if (bounded.size() == before) return;
+    options.held = bounded;
+    const std::vector<double> step = NormalEquations(problem, trial, there, options).step(tolerance);
+    trial = moved(problem, std::move(trial), step, longest_safe_share(problem, step));
+    there = evaluate(problem, trial);
+  }
+}
+
+bool crosses_a_bound(const Problem& problem, const std::vector<double>& parameters, const std::vector<double>& step) {
+  for (std::size_t index = 0; index < problem.lower_bounds.size(); ++index) {
+    if (parameters[index] + step[index] < problem.lower_bounds[index]) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Minimum minimise(const Problem& problem, std::vector<double>& parameters, const MinimiseOptions& options,
                  const std::stop_token& stop) {
   Minimum minimum{.at = evaluate(problem, parameters), .factorised = options.factorise};
   const double first_cost = minimum.at.cost;
+  const double least_gain = options.absolute_tolerance + rounding_cost(problem);
   double damping = kLeastDamping;
   while (minimum.iterations < options.max_iterations && !minimum.converged && !stop.stop_requested()) {
     const NormalEquations equations(problem, parameters, minimum.at, {damping, minimum.factorised});
     const std::vector<double> step = equations.step(options.step_tolerance);
     minimum.factorised = equations.factorised();
     const double promised = std::inner_product(step.begin(), step.end(), equations.descent().begin(), 0.0);
-    minimum.converged = !(promised > options.absolute_tolerance + options.relative_tolerance * minimum.at.cost);
+    minimum.converged = !(promised > least_gain + options.relative_tolerance * minimum.at.cost);
 
     double share = longest_safe_share(problem, step);
     bool lowered = false;
     for (int attempt = 0; attempt < (minimum.converged ? 1 : 3) && !lowered; ++attempt) {
       std::vector<double> trial = moved(problem, parameters, step, share);
       Evaluation there = evaluate(problem, trial);
+      if (attempt == 0 && !minimum.converged && crosses_a_bound(problem, parameters, step)) {
+        follow_bounds(problem, trial, there, minimum.at.cost - promised / 2, {damping, minimum.factorised},
+                      options.step_tolerance);
+      }
       lowered = there.cost < minimum.at.cost;
       if (lowered) {
         parameters = std::move(trial);

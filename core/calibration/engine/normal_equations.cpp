@@ -96,6 +96,7 @@ NormalEquations::NormalEquations(const Problem& problem, std::span<const double>
 
   add_diagonal_blocks();
   for (const std::uint32_t index : problem.held) is_free_[index] = 0;
+  for (const std::uint32_t index : options.held) is_free_[index] = 0;
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     const bool pressed =
         !problem.lower_bounds.empty() && parameters[index] <= problem.lower_bounds[index] && descent_[index] <= 0;
@@ -105,6 +106,7 @@ NormalEquations::NormalEquations(const Problem& problem, std::span<const double>
     diagonal += damping_[index];
   }
   block_inverse_.invert(is_free_);
+  options_.factorise = options.factorise || Factorisation::is_cheap(*this);
 }
 
 NormalEquations::~NormalEquations() = default;

@@ -17,12 +17,13 @@ class Factorisation;
 //   H = J' W J - sum over cells of u u' / (g' W g) + penalties,   u = J' W g over the cell's observations.
 // H is not formed. Conjugate gradients need only its product with a vector, which is one pass over the observations,
 // and they are preconditioned by H's own diagonal blocks. Where they converge slowly, as along a chain of sensors,
-// H is sparse, and a Cholesky factor takes over.
+// H is sparse, and a Cholesky factor takes over. A small problem takes the factor at once.
 class NormalEquations {
  public:
   struct Options {
-    double damping = 1e-11;  // The share of H's diagonal that is added to it.
-    bool factorise = false;  // Go straight to the Cholesky factor.
+    double damping = 1e-11;                    // The share of H's diagonal that is added to it.
+    bool factorise = false;                    // Go straight to the Cholesky factor.
+    std::span<const std::uint32_t> held = {};  // Beside the problem's own. Only the constructor reads it.
   };
 
   // A draw of what the data leaves open: error ~ N(0, H^-1).
@@ -38,7 +39,8 @@ class NormalEquations {
   ~NormalEquations();
 
   const std::vector<double>& descent() const { return descent_; }
-  // Each block's covariance if all other blocks were known.
+  // Each block's covariance if all other blocks were known. It is too small for a block that several observations of
+  // one cell share, since what the cell's level absorbs of them together is not counted.
   const BlockDiagonal& block_inverse() const { return block_inverse_; }
   bool factorised() const { return factor_ != nullptr; }
 
