@@ -2,6 +2,7 @@
 
 // For the codecs' source files. Headers include json_fwd.hpp.
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <cstdint>
@@ -12,6 +13,7 @@
 
 #include "core/support/result.hpp"
 #include "proto/json_fwd.hpp"
+#include "proto/names.hpp"
 
 namespace crowdcal {
 
@@ -22,6 +24,9 @@ std::string dump(const Json& json, int indent = -1);
 
 // RFC 3339, or null for kBeforeAll and kAfterAll.
 Json time_json(std::int64_t time_ms);
+
+// [low, high], with null for an open end.
+Json range_json(const Range& range);
 
 template <class T>
 Json or_null(const std::optional<T>& value) {
@@ -42,6 +47,14 @@ class ObjectReader {
   std::optional<double> number(std::string_view key, double low, double high);
   std::optional<std::int64_t> integer(std::string_view key, std::int64_t low, std::int64_t high);
   std::optional<std::int64_t> time(std::string_view key);
+
+  template <class Enum>
+  std::optional<Enum> choice(std::string_view key) {
+    const std::optional<std::string> name = text(key);
+    const std::optional<Enum> value = name ? named<Enum>(*name) : std::nullopt;
+    if (name && !value) refuse(key, fmt::format("one of {}", fmt::join(kNames<Enum>, ", ")));
+    return value;
+  }
 
   // Records that the member "must be `expected`".
   void refuse(std::string_view key, std::string_view expected);

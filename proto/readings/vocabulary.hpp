@@ -24,6 +24,8 @@ class Vocabulary {
   // Matches in any letter case. Null for a name that the campaign does not know.
   const Meaning* find(std::string_view name) const;
 
+  static const Vocabulary& or_default(const Vocabulary* vocabulary);
+
   // The ranks of a name itself, of the campaign's aliases for it, and of the first of its usual spellings.
   static constexpr int kOwnName = 0;
   static constexpr int kAlias = 1;

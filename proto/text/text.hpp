@@ -12,6 +12,8 @@ inline constexpr std::size_t kMaxNameBytes = 128;
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
+// Visible ASCII.
+constexpr bool is_plain(char c) { return c > ' ' && c <= '~'; }
 
 // Without the spaces around it, no-break and zero-width ones included.
 std::string_view trimmed(std::string_view text);

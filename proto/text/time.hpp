@@ -41,13 +41,14 @@ enum class DateOrder { kUnknown, kDayFirst, kMonthFirst, kYearFirst };
 struct TimeStyle {
   std::optional<Zone> zone;
   DateOrder order = DateOrder::kUnknown;
+  double per_second = 1;  // Of a time that is a bare number.
 };
 
 enum class TimeFault { kUnreadable, kNoSuchDate, kNeedsZone, kNeedsOrder, kClockChange };
 
 // Unix seconds, or a date and time in any usual spelling: "2026/03/02 8:00", "2 Mar 2026 24:00", "3/2/26 8:00 PM".
 Result<std::int64_t, TimeFault> parse_time(std::string_view text, const TimeStyle& style);
-// The order that this date can only have been written in, if its year comes last.
+// For a date that does not show its order by its form, the only order in which its numbers make sense.
 DateOrder date_order_of(std::string_view text);
 std::string describe(TimeFault fault, std::string_view text);
 

@@ -1,0 +1,181 @@
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "proto/readings/builder.hpp"
+#include "proto/text/text.hpp"
+
+namespace crowdcal {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+using simdjson::error_code;
+
+constexpr std::string_view kJsonSpace = " \t\r\n";
+
+// Whatever the body's form, as one array: JSON lines get commas where they have line breaks between objects, which no
+// valid document has. Every byte keeps its place, but for the bracket in front.
+std::string as_array(std::string_view body, bool is_array) {
+  std::string text;
+  text.reserve(body.size() + 2 + simdjson::SIMDJSON_PADDING);
+  text.append(is_array ? " " : "[").append(body).append(is_array ? " " : "]");
+  for (std::size_t at = is_array ? std::string::npos : text.find('\n'); at != std::string::npos;) {
+    const std::size_t after = text.find_first_not_of(kJsonSpace, at);
+    if (text[text.find_last_not_of(kJsonSpace, at)] == '}' && text[after] == '{') text[at] = ',';
+    at = text.find('\n', after);
+  }
+  return text;
+}
+
+// The walk is lazy, and checks only what it is asked for.
+error_code check(ondemand::value value, int depth);
+
+// What stands unquoted must be a literal or a number. Python and JavaScript write NaN and Infinity too.
+bool is_scalar(std::string_view token) {
+  if (token.starts_with('-')) token.remove_prefix(1);
+  if (token.empty()) return false;
+  if (is_digit(token[0])) return token.find_first_not_of("0123456789.eE+-") == std::string_view::npos;
+  return token == "null" || token == "true" || token == "false" || same_but_for_case(token, "nan") ||
+         token == "Infinity";
+}
+
+// A member's value as text: empty for null, and a mere sign of it for an object or an array.
+error_code read_text(ondemand::value value, int depth, std::string_view& text) {
+  text = value.raw_json_token();
+  if (text.starts_with('"')) {
+    SIMDJSON_TRY(value.get_string().get(text));
+  } else if (text.starts_with('{') || text.starts_with('[')) {
+    text = text[0] == '{' ? "{...}" : "[...]";
+    return check(value, depth + 1);
+  } else {
+    while (!text.empty() && !is_plain(text.back())) text.remove_suffix(1);
+    if (!is_scalar(text)) return simdjson::TAPE_ERROR;
+    if (text == "null") text = "";
+  }
+  if (!text.empty() && !(is_plain(text.front()) && is_plain(text.back()))) text = trimmed(text);
+  return simdjson::SUCCESS;
+}
+
+error_code check(ondemand::value value, int depth) {
+  constexpr int kMaxDepth = 16;
+  if (depth > kMaxDepth) return simdjson::DEPTH_ERROR;
+  std::string_view text;
+  if (value.raw_json_token().starts_with('[')) {
+    for (auto element : value.get_array()) {
+      SIMDJSON_TRY(element.error());
+      SIMDJSON_TRY(read_text(element.value_unsafe(), depth, text));
+    }
+  } else {
+    for (auto member : value.get_object()) {
+      SIMDJSON_TRY(member.error());
+      SIMDJSON_TRY(read_text(member.value_unsafe().value(), depth, text));
+    }
+  }
+  return simdjson::SUCCESS;
+}
+
+error_code read_reading(ondemand::value reading, BatchBuilder& builder) {
+  std::string_view text;
+  if (!reading.raw_json_token().starts_with('{')) {
+    builder.reject("", "a reading must be an object");
+    return read_text(reading, 0, text);
+  }
+  for (auto member : reading.get_object()) {
+    std::string_view key;
+    SIMDJSON_TRY(member.unescaped_key().get(key));
+    SIMDJSON_TRY(read_text(member.value_unsafe().value(), 0, text));
+    const BatchBuilder::Field& field = builder.field(key);
+    if (field.kind == FieldKind::kSensor && (text == "{...}" || text == "[...]")) {
+      if (field.rank == Vocabulary::kOwnName) builder.reject(key, "a sensor's name must be text");
+    } else if (!builder.is_overruled(field)) {
+      builder.take(field, text);
+    }
+  }
+  return simdjson::SUCCESS;
+}
+
+// Where the faults are that the parser finds without saying where: bad bytes, and a string that does not end.
+std::size_t offset_of_bad_text(std::string_view body) {
+  bool in_string = false;
+  std::size_t opened = 0;
+  for (std::size_t at = 0; at < body.size(); ++at) {
+    if (in_string && body[at] == '\\') {
+      ++at;
+    } else if (body[at] == '"') {
+      if (in_string && !is_utf8(body.substr(opened, at - opened))) return opened;
+      in_string = !in_string;
+      opened = at;
+    } else if (in_string ? static_cast<unsigned char>(body[at]) < ' ' : (body[at] & 0x80) != 0) {
+      return at;
+    }
+  }
+  return body.size();
+}
+
+DecodeFailure malformed(std::string_view body, std::size_t offset, error_code error) {
+  std::string_view cause = "a comma, colon, bracket or value is wrong or missing";
+  if (error == simdjson::UTF8_ERROR) cause = "the text is not UTF-8";
+  if (error == simdjson::DEPTH_ERROR) cause = "it is nested too deeply";
+  if (error == simdjson::STRING_ERROR) cause = "a string has a wrong escape";
+  if (error == simdjson::UNCLOSED_STRING || error == simdjson::UNESCAPED_CHARS) {
+    cause = "a string is not closed, or holds a control character";
+  }
+  return {fmt::format("the JSON is malformed at {}: {}", place_in(body, offset), cause)};
+}
+
+DecodeResult walk(ondemand::parser& parser, std::string_view body, const std::string& text,
+                  const DecodeOptions& options) {
+  ondemand::document document;
+  if (const error_code error = parser.iterate(text.data(), text.size(), text.capacity()).get(document)) {
+    return malformed(body, offset_of_bad_text(body), error);
+  }
+  const auto here = [&]() -> std::size_t {
+    const char* location = nullptr;
+    return document.current_location().get(location) ? body.size() : location - text.data() - 1;
+  };
+  // The parser may run past the end of an array that lacks its last bracket.
+  if (text[text.find_last_not_of(kJsonSpace)] != ']') return malformed(body, body.size(), simdjson::TAPE_ERROR);
+
+  BatchBuilder builder(options);
+  std::size_t row = 0;
+  for (auto reading : document.get_array()) {
+    builder.begin_row(++row);
+    const error_code error = reading.error() ? reading.error() : read_reading(reading.value_unsafe(), builder);
+    if (error) return malformed(body, here(), error);
+    if (!builder.end_row()) return std::move(builder).finish();
+  }
+  if (document.current_location().error() == simdjson::SUCCESS) return malformed(body, here(), simdjson::TAPE_ERROR);
+  return std::move(builder).finish();
+}
+
+char first_character(std::string_view body) {
+  const std::size_t first = body.find_first_not_of(kJsonSpace);
+  return first == std::string_view::npos ? '\0' : body[first];
+}
+
+}  // namespace
+
+DecodeResult decode_json(std::string_view body, const DecodeOptions& options) {
+  body = without_bom(body);
+  const char first = first_character(body);
+  if (first != '[' && first != '{') {
+    return DecodeFailure{"the JSON is malformed at line 1, column 1: it must be an object or an array, in UTF-8"};
+  }
+  // A parser keeps buffers of several times its largest input, so only a small one stays.
+  thread_local ondemand::parser kept;
+  ondemand::parser passing;
+  return walk(body.size() < (1 << 18) ? kept : passing, body, as_array(body, first == '['), options);
+}
+
+DecodeResult decode_readings(std::string_view body, const DecodeOptions& options, const CsvOptions& csv) {
+  const std::string_view text = without_bom(body);
+  const char first = first_character(text);
+  // A CSV file may start with a title in brackets.
+  const bool is_array = first == '[' && !is_letter(first_character(text.substr(text.find('[') + 1)));
+  return first == '{' || is_array || text.starts_with("[null") ? decode_json(body, options)
+                                                               : decode_csv(body, options, csv);
+}
+
+}  // namespace crowdcal

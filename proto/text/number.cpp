@@ -1,0 +1,94 @@
+#include "proto/text/number.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/data/basics.hpp"
+#include "proto/text/text.hpp"
+
+namespace crowdcal {
+namespace {
+
+constexpr auto kMissingWords =
+    std::to_array<std::string_view>({"", "null", "none", "na", "n/a", "#n/a", "-", "--", "\u2013", "\u2014"});
+// Stands for the spaces and apostrophes that only ever group digits.
+constexpr char kGap = ' ';
+
+// With an ASCII minus sign, and kGap for each kind of gap.
+std::string in_ascii(std::string_view text) {
+  constexpr auto kReplacements = std::to_array<std::pair<std::string_view, char>>(
+      {{"\u2212", '-'}, {"\u00A0", kGap}, {"\u202F", kGap}, {"\u2019", kGap}, {"'", kGap}});
+  std::string result;
+  while (!text.empty()) {
+    const auto found = std::ranges::find_if(kReplacements, [&](const auto& r) { return text.starts_with(r.first); });
+    result += found == kReplacements.end() ? text.front() : found->second;
+    text.remove_prefix(found == kReplacements.end() ? 1 : found->first.size());
+  }
+  return result;
+}
+
+// The number, if `point` can be its decimal mark and any other marks part groups of three digits.
+std::optional<double> read_with(std::string text, char point) {
+  const std::size_t first = text.find_first_not_of("+-");
+  const std::size_t whole_end = std::min(text.find_first_of({point, 'e', 'E'}), text.size());
+  const char group = point == '.' ? ',' : '.';
+  const auto is_mark = [&](char c) { return c == group || c == kGap; };
+  if (std::ranges::any_of(text, is_mark)) {
+    if (first >= whole_end || text[first] == '0' || !is_digit(text[first])) return std::nullopt;
+    for (std::size_t at = first; at < text.size(); ++at) {
+      if (is_mark(text[at]) != (at < whole_end && (whole_end - at) % 4 == 0)) return std::nullopt;
+    }
+    std::erase_if(text, is_mark);
+  }
+  std::ranges::replace(text, point, '.');
+  return parse_number(text);
+}
+
+// No spreadsheet writes a longer number.
+bool may_be_local_number(std::string_view text) { return text.size() < 64 && std::ranges::any_of(text, is_digit); }
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc{} && end == text.data() + text.size()) {
+    return std::isinf(value) ? std::nullopt : std::optional(value);
+  }
+  const auto matches = [&](std::string_view word) { return same_but_for_case(word, text); };
+  return std::ranges::any_of(kMissingWords, matches) ? std::optional(kMissing) : std::nullopt;
+}
+
+std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
+  if (mark != DecimalMark::kComma || text.find('.') == std::string_view::npos) {
+    if (const std::optional<double> plain = parse_number(text)) return plain;
+  }
+  if (!may_be_local_number(text)) return std::nullopt;
+  const std::string ascii = in_ascii(text);
+  const std::optional<double> by_comma = read_with(ascii, ',');
+  if (by_comma && mark == DecimalMark::kComma) return by_comma;
+  const std::optional<double> by_point = read_with(ascii, '.');
+  if (by_point && by_comma && mark == DecimalMark::kUnknown && ascii.find(',') != std::string::npos)
+    return std::nullopt;
+  return by_point ? by_point : by_comma;
+}
+
+DecimalMark decimal_mark_of(std::string_view text) {
+  if (text.find_first_of(".,") == std::string_view::npos || !may_be_local_number(text)) return DecimalMark::kUnknown;
+  const std::string ascii = in_ascii(text);
+  const bool by_point = read_with(ascii, '.').has_value();
+  if (by_point == read_with(ascii, ',').has_value()) return DecimalMark::kUnknown;
+  return by_point ? DecimalMark::kPoint : DecimalMark::kComma;
+}
+
+void append_number(std::string& out, double value) {
+  if (!std::isfinite(value)) return;
+  std::array<char, 32> digits;
+  out.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+}
+
+}  // namespace crowdcal
