@@ -13,3 +13,5 @@ function(test_folder folder)
 endfunction()
 
 test_folder(core crowdcal::core Eigen3::Eigen)
+test_folder(proto crowdcal_proto z)
+target_compile_definitions(proto_tests PRIVATE CROWDCAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

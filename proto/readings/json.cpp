@@ -36,7 +36,9 @@ error_code check(ondemand::value value, int depth);
 bool is_scalar(std::string_view token) {
   if (token.starts_with('-')) token.remove_prefix(1);
   if (token.empty()) return false;
-  if (is_digit(token[0])) return token.find_first_not_of("0123456789.eE+-") == std::string_view::npos;
+  if (is_digit(token[0]))
+    return std::ranges::all_of(
+        token, [](char c) { return is_digit(c) || c == '.' || c == '-' || c == '+' || (c | 0x20) == 'e'; });
   return token == "null" || token == "true" || token == "false" || same_but_for_case(token, "nan") ||
          token == "Infinity";
 }
@@ -69,7 +71,7 @@ error_code check(ondemand::value value, int depth) {
     }
   } else {
     for (auto member : value.get_object()) {
-      SIMDJSON_TRY(member.error());
+      SIMDJSON_TRY(member.unescaped_key().error());
       SIMDJSON_TRY(read_text(member.value_unsafe().value(), depth, text));
     }
   }
