@@ -194,6 +194,7 @@ std::vector<Sample> screen_day(const Series& day, const Sensor& sensor, std::uin
 
   mark_leaps(samples);
   ++report.days;
+  report.last_position = samples.back().reading.position;
   if (stands_still(samples)) {
     ++report.still_days;
     for (Sample& sample : samples) sample.reading.still = true;

@@ -20,6 +20,7 @@ struct TrackReport {
   std::size_t still_days = 0;
   std::int64_t first_ms = kAfterAll;
   std::int64_t last_ms = kBeforeAll;
+  Position last_position;
   std::vector<StuckCovariate> stuck_covariates;
 };
 

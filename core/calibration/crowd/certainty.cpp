@@ -1,0 +1,227 @@
+#include "core/calibration/crowd/certainty.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/calibration/crowd/signal.hpp"
+#include "core/calibration/engine/normal_equations.hpp"
+#include "core/support/statistics.hpp"
+
+namespace crowdcal {
+namespace {
+
+constexpr double kLeastScore = 4;         // Of a signal.
+constexpr double kLargestGainSd = 0.2;    // Of the log gain, for any status but kUncalibrated.
+constexpr double kLargestOffsetSd = 0.5;  // Where the gain is held, in spreads of the level.
+constexpr double kNudge = 1e-4;
+
+// The fit's problem again, over the cells that count, with the population's pull taken away. Its values are the fit's
+// own predictions, but for a nudge to the references. An instrument that is tied to them follows the nudge in full.
+// Error bars alone cannot show that: an iterative solver never finds the directions that no data touches.
+class Hearing {
+ public:
+  Hearing(const Campaign& campaign, const Fit& fit, bool with_districts)
+      : fit_(fit),
+        network_(fit.network()),
+        offset_only_(campaign.settings.response == Response::kOffset),
+        problem_(fit.model().problem) {
+    for (std::size_t cell = 0; cell < network_.cells(); ++cell) {
+      counted_.push_back(with_districts || network_.cell(cell)[0].kind != MeetingKind::kDistrict);
+    }
+    links_ = network_.links([&](const Observation& observation) -> bool { return counted_[observation.cell]; });
+    signals_ = measure_signals(fit, counted_, links_);
+    for (std::uint32_t index = 0; index < signals_.size(); ++index) {
+      if (network_.instruments[index].is_reference) reference_signals_[links_.group[index]] = signals_[index];
+    }
+    pose_data();
+    pose_priors();
+    at_ = evaluate(problem_, fit.parameters());
+    equations_ = std::make_unique<NormalEquations>(problem_, fit.parameters(), at_,
+                                                   NormalEquations::Options{.factorise = fit.needs_factor()});
+    response_ = equations_->step(1e-6);
+    // Small problems can afford many draws, and need them: more of each error is inherited there.
+    draws_ = equations_->draws(std::clamp<std::size_t>(2'000'000 / (problem_.terms.size() + 1), 16, 128),
+                               campaign.options.threads);
+  }
+
+  bool saw_variation(std::uint32_t index) const {
+    return offset_only_ ? links_.rendezvous[index] > 0 : signals_[index].score > kLeastScore;
+  }
+
+  // The covariance, if the instrument is tied to the references well enough.
+  std::optional<Covariance> tie(std::uint32_t index) const {
+    if (!saw_variation(index) || !links_.hops[index]) return std::nullopt;
+    const auto [offset, gain] = parameters_of(index);
+    const double offset_miss = response_[offset] / kNudge + (offset_only_ ? 1 : 0);
+    const double gain_miss = response_[gain] / kNudge + (offset_only_ ? 0 : 1);
+    if (std::abs(offset_miss) > 0.1 * std::exp(fit_.parameters()[gain]) || std::abs(gain_miss) > 0.05)
+      return std::nullopt;
+
+    const Signal& own = signals_[index];
+    const Signal& references = reference_signals_.at(links_.group[index]);
+    const BlockDiagonal& local = equations_->block_inverse();
+    Covariance covariance;
+    add(covariance, {local.at(offset, offset), local.at(offset, gain), local.at(gain, gain)}, inflation(own));
+    for (const NormalEquations::Draw& draw : draws_) {
+      add(covariance, outer(draw.inherited[offset], draw.inherited[gain]),
+          std::max(inflation(own), inflation(references)) / static_cast<double>(draws_.size()));
+    }
+    return if_small(index, covariance, std::hypot(own.split_bias, references.split_bias));
+  }
+
+  // For each member, its covariance given the group's common scale, if that is small enough.
+  std::vector<std::optional<Covariance>> agreement(const std::vector<std::uint32_t>& group) const {
+    std::vector<Covariance> covariances(group.size());
+    std::vector<double> shifts(group.size());
+    std::vector<double> stretches(group.size());
+    const auto gain_of = [&](std::size_t member) {
+      return std::exp(fit_.parameters()[parameters_of(group[member]).second]);
+    };
+    for (const NormalEquations::Draw& draw : draws_) {
+      for (std::size_t member = 0; member < group.size(); ++member) {
+        const auto [offset, gain] = parameters_of(group[member]);
+        shifts[member] = draw.error[offset] / gain_of(member);
+        stretches[member] = draw.error[gain];
+      }
+      const double shift = median(shifts);
+      const double stretch = median(stretches);
+      for (std::size_t member = 0; member < group.size(); ++member) {
+        add(covariances[member], outer((shifts[member] - shift) * gain_of(member), stretches[member] - stretch),
+            inflation(signals_[group[member]]) / static_cast<double>(draws_.size()));
+      }
+    }
+    std::vector<std::optional<Covariance>> agreed;
+    for (std::size_t member = 0; member < group.size(); ++member) {
+      agreed.push_back(if_small(group[member], covariances[member], signals_[group[member]].split_bias));
+    }
+    return agreed;
+  }
+
+ private:
+  static Covariance outer(double offset, double gain) { return {offset * offset, offset * gain, gain * gain}; }
+
+  static void add(Covariance& sum, Covariance part, double factor) {
+    sum = {sum.offset + factor * part.offset, sum.both + factor * part.both, sum.gain + factor * part.gain};
+  }
+
+  std::pair<std::uint32_t, std::uint32_t> parameters_of(std::uint32_t index) const {
+    const std::uint32_t node = fit_.model().instruments[index].latest();
+    return {Problem::offset_of(node), Problem::gain_of(node)};
+  }
+
+  // The sandwich of the information that is real around that which the normal equations see.
+  double inflation(const Signal& signal) const {
+    return few_residuals_ * weight_scale_ / (offset_only_ ? 1 : square(std::max(signal.reliability, 0.01)));
+  }
+
+  std::optional<Covariance> if_small(std::uint32_t index, Covariance covariance, double split_bias) const {
+    if (offset_only_) {
+      const double yardstick = std::max(fit_.spread(), std::sqrt(typical_variance_));
+      return covariance.offset <= square(kLargestOffsetSd * yardstick) ? std::optional(covariance) : std::nullopt;
+    }
+    const double height = signals_[index].mean_level * std::exp(fit_.parameters()[parameters_of(index).second]);
+    add(covariance, outer(-height, 1), square(split_bias));
+    return covariance.gain <= square(kLargestGainSd) ? std::optional(covariance) : std::nullopt;
+  }
+
+  void pose_data() {
+    constexpr double kLeastVariance = 1e-6;  // Heavier weights would drown the weak priors in rounding.
+    std::vector<double> variances;
+    for (std::size_t k = 0; k < network_.observations.size(); k += 7)
+      variances.push_back(fit_.comparisons()[k].variance());
+    typical_variance_ = median(variances);
+    weight_scale_ = std::min(1.0, typical_variance_ / kLeastVariance);
+    double spare = -static_cast<double>(network_.cells());
+    for (std::size_t k = 0; k < network_.observations.size(); ++k, ++spare) {
+      const Observation& observation = network_.observations[k];
+      const double level = fit_.at().levels[observation.cell];
+      const double nudge =
+          network_.instruments[observation.instrument].is_reference ? kNudge * (offset_only_ ? 1 : level) : 0;
+      problem_.values[k] = fit_.at().offsets[k] + fit_.at().gains[k] * (level + nudge);
+      problem_.weights[k] *= counted_[observation.cell] && saw_variation(observation.instrument) ? weight_scale_ : 0;
+    }
+    // Noise learned from few residuals is itself uncertain, as Student found.
+    for (const Model::Nodes& nodes : fit_.model().instruments) spare -= nodes.knots_ms.empty() ? 0 : 2;
+    few_residuals_ = 1 + 4 / std::max(spare, 1.0);
+  }
+
+  void pose_priors() {
+    const double weak = 1 / (25.0 * static_cast<double>(network_.instruments.size()));
+    for (std::size_t index = 0; index < problem_.penalties.size(); ++index) {
+      Problem::Penalty& penalty = problem_.penalties[index];
+      penalty.target += deviation(penalty, fit_.parameters());
+      const Priors::Family family = fit_.model().priors.family_of(index);
+      const auto is_its = [&](const Model::Population& population) {
+        return family == population.offsets || family == population.gains;
+      };
+      if (std::ranges::any_of(fit_.model().populations, is_its)) penalty.weight = weak;
+    }
+  }
+
+  const Fit& fit_;
+  const Network& network_;
+  bool offset_only_;
+  Problem problem_;
+  std::vector<bool> counted_;
+  Links links_;
+  std::vector<Signal> signals_;
+  std::map<std::uint32_t, Signal> reference_signals_;  // By group.
+  double typical_variance_ = 1;
+  double weight_scale_ = 1;
+  double few_residuals_ = 1;
+  Evaluation at_;
+  std::unique_ptr<NormalEquations> equations_;
+  std::vector<double> response_;
+  std::vector<NormalEquations::Draw> draws_;
+};
+
+void grant_ties(const Hearing& hearing, Status status, std::vector<Verdict>& verdicts) {
+  for (std::uint32_t index = 0; index < verdicts.size(); ++index) {
+    Verdict& verdict = verdicts[index];
+    if (verdict.status != Status::kUncalibrated) continue;
+    verdict.saw_variation = verdict.saw_variation || hearing.saw_variation(index);
+    if (const std::optional<Covariance> covariance = hearing.tie(index)) verdict = {status, true, *covariance};
+  }
+}
+
+void grant_agreement(const Hearing& direct, const Network& network, std::vector<Verdict>& verdicts) {
+  const Links links = network.links([&](const Observation& observation) {
+    return is_direct(observation.kind) && verdicts[observation.instrument].status == Status::kUncalibrated &&
+           direct.saw_variation(observation.instrument);
+  });
+  std::map<std::uint32_t, std::vector<std::uint32_t>> groups;
+  for (std::uint32_t index = 0; index < verdicts.size(); ++index) {
+    if (links.rendezvous[index] > 0) groups[links.group[index]].push_back(index);
+  }
+  for (const auto& [name, group] : groups) {
+    const std::vector<std::optional<Covariance>> agreed = direct.agreement(group);
+    if (std::ranges::count_if(agreed, [](const auto& member) { return member.has_value(); }) < 2) continue;
+    for (std::size_t member = 0; member < group.size(); ++member) {
+      if (agreed[member]) verdicts[group[member]] = {Status::kRelative, true, *agreed[member]};
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Verdict> judge(const Campaign& campaign, const Fit& fit) {
+  const Network& network = fit.network();
+  std::vector<Verdict> verdicts(network.instruments.size());
+  for (std::size_t index = 0; index < verdicts.size(); ++index) {
+    if (network.instruments[index].is_reference) verdicts[index].status = Status::kReference;
+  }
+  if (network.cells() == 0) return verdicts;
+
+  const Hearing direct(campaign, fit, false);
+  grant_ties(direct, Status::kAbsolute, verdicts);
+  const auto could_be_inferred = [&](const Observation& observation) {
+    return observation.kind == MeetingKind::kDistrict &&
+           verdicts[observation.instrument].status == Status::kUncalibrated;
+  };
+  if (std::ranges::any_of(network.observations, could_be_inferred))
+    grant_ties(Hearing(campaign, fit, true), Status::kInferred, verdicts);
+  grant_agreement(direct, network, verdicts);
+  return verdicts;
+}
+
+}  // namespace crowdcal

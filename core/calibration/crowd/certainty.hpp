@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "core/calibration/crowd/fit.hpp"
+
+namespace crowdcal {
+
+// Of a node's offset and log gain.
+struct Covariance {
+  double offset = 0;
+  double both = 0;
+  double gain = 0;
+};
+
+// What the data alone, without the population's help, says of one instrument.
+struct Verdict {
+  Status status = Status::kUncalibrated;
+  bool saw_variation = false;  // Its meetings covered more variation than noise could explain.
+  Covariance latest;           // For kRelative, given its group's scale. Not set for kUncalibrated.
+};
+
+// One verdict for each instrument.
+std::vector<Verdict> judge(const Campaign& campaign, const Fit& fit);
+
+}  // namespace crowdcal

@@ -1,0 +1,61 @@
+#include "core/calibration/crowd/crowd.hpp"
+
+#include <algorithm>
+
+#include "core/calibration/crowd/advice.hpp"
+#include "core/calibration/crowd/changes.hpp"
+#include "core/calibration/crowd/evidence.hpp"
+#include "core/calibration/crowd/faults.hpp"
+#include "core/calibration/crowd/records.hpp"
+#include "core/calibration/crowd/remarks.hpp"
+
+namespace crowdcal {
+namespace {
+
+// A wrong reference makes sensors look wrong, and a faulty sensor looks as if it jumped or drifted. So each kind of
+// trouble is looked for only in a fit that is clear of the kinds before it.
+std::unique_ptr<Fit> fit_until_clean(const Campaign& campaign, std::vector<Findings>& findings) {
+  constexpr int kMostFits = 9;
+  auto fit = std::make_unique<Fit>(campaign, findings);
+  bool found = find_stuck_sensors(*fit, findings);
+  for (int fits = 1;; ++fits) {
+    campaign.options.report("fitting", 1 - 1.0 / fits);
+    if (found) {
+      fit.reset();
+      fit = std::make_unique<Fit>(campaign, findings);
+    }
+    fit->converge();
+    if (fits == kMostFits || campaign.options.stop.stop_requested()) return fit;
+    found = find_faulty_references(*fit, findings) || find_faulty_sensors(*fit, findings) || find_jumps(*fit, findings);
+    if (!found || fits + 1 == kMostFits) found = find_drift(*fit, findings) || found;
+    if (!found) return fit;
+  }
+}
+
+}  // namespace
+
+Outcome calibrate_crowd(const ReadingSource& source, std::span<const Sensor> sensors, const QuantitySettings& settings,
+                        const RunOptions& options) {
+  Outcome outcome{.quantity = settings.name};
+  const Meetings meetings = collect_meetings(source, sensors, settings, options);
+  for (const TrackReport& report : meetings.reports) outcome.readings += report.readings;
+  outcome.rendezvous = std::ranges::count_if(meetings.kinds, is_direct);
+
+  const Campaign campaign{sensors, settings, meetings, options};
+  std::vector<Findings> findings(sensors.size());
+  const std::unique_ptr<Fit> fit = fit_until_clean(campaign, findings);
+  if (options.stop.stop_requested()) return outcome;
+
+  options.report("checking", 0);
+  const std::vector<Verdict> verdicts = judge(campaign, *fit);
+  const std::vector<std::optional<Line>> scales = settle_scales(*fit, verdicts, settings);
+  outcome.calibrations = write_records(campaign, *fit, findings, verdicts, scales);
+  options.report("checking", 0.5);
+  outcome.evidence = gather_evidence(campaign, *fit, scales);
+  outcome.advice = give_advice(campaign, *fit, outcome.calibrations);
+  add_remarks(meetings.reports, outcome);
+  options.report("checking", 1);
+  return outcome;
+}
+
+}  // namespace crowdcal

@@ -1,0 +1,76 @@
+#include "core/calibration/crowd/fit.hpp"
+
+#include <algorithm>
+
+#include "core/calibration/crowd/independence.hpp"
+#include "core/calibration/engine/minimise.hpp"
+#include "core/calibration/engine/normal_equations.hpp"
+#include "core/support/statistics.hpp"
+
+namespace crowdcal {
+namespace {
+
+Evaluation evaluate_evenly(Problem& problem, std::span<const double> parameters) {
+  std::ranges::fill(problem.weights, 1);
+  return evaluate(problem, parameters);
+}
+
+}  // namespace
+
+Fit::Fit(const Campaign& campaign, std::span<const Findings> findings)
+    : campaign_(campaign),
+      network_(build_network(campaign, findings)),
+      model_(campaign, network_),
+      parameters_(model_.problem.parameters()),
+      at_(evaluate_evenly(model_.problem, parameters_)),
+      noise_(network_, model_, at_),
+      independence_(network_.cells(), 1) {
+  reweigh();
+}
+
+// Residuals are weighed in raw units, with the gains of the last round, so that shrinking every gain earns nothing.
+void Fit::reweigh() {
+  noise_.compare(at_, model_.problem);
+  for (std::size_t k = 0; k < network_.observations.size(); ++k) {
+    const Comparison& comparison = comparisons()[k];
+    model_.problem.weights[k] = independence_[network_.observations[k].cell] * comparison.trust /
+                                (comparison.own_variance * square(at_.gains[k]));
+  }
+  if (!at_.levels.empty()) spread_ = robust_sd(at_.levels);
+}
+
+void Fit::converge() {
+  constexpr int kRoughRounds = 2;
+  constexpr int kLeastRounds = 5;
+  constexpr int kMostRounds = 30;
+  if (network_.cells() == 0) return;
+  // The cost is a chi-square, so a change of this much moves each parameter by about a twentieth of its error bar.
+  const double settled = 0.0025 * static_cast<double>(parameters_.size());
+  const auto descend = [&](int iterations, double tolerance) {
+    Minimum minimum = minimise(model_.problem, parameters_,
+                               {.max_iterations = iterations,
+                                .absolute_tolerance = tolerance,
+                                .step_tolerance = 0.01,
+                                .factorise = needs_factor_},
+                               campaign_.options.stop);
+    at_ = std::move(minimum.at);
+    needs_factor_ = minimum.factorised;
+    return minimum.decrease;
+  };
+  for (int round = 0; round < kMostRounds && !campaign_.options.stop.stop_requested(); ++round) {
+    const double decrease = descend(round == 0 ? 8 : 2, 100 * settled);
+    if (round == kRoughRounds) noise_.reject_outliers();
+    const double fixed = model_.priors.learn(model_.problem, parameters_,
+                                             NormalEquations(model_.problem, parameters_, at_, {}).block_inverse());
+    noise_.compare(at_, model_.problem);
+    const double noise_change = noise_.learn(at_, fixed);
+    if (round >= kRoughRounds)
+      independence_ = independence_of_cells(network_, comparisons(), at_.levels, campaign_.settings);
+    reweigh();
+    if (round + 1 >= kLeastRounds && decrease < 4 * settled && noise_change < 0.05) break;
+  }
+  descend(20, 1e-3 * settled);
+  noise_.compare(at_, model_.problem);
+}
+
+}  // namespace crowdcal

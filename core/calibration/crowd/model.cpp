@@ -1,0 +1,250 @@
+#include "core/calibration/crowd/model.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/support/statistics.hpp"
+
+namespace crowdcal {
+namespace {
+
+using Terms = std::vector<Problem::Term>;
+
+constexpr double kWeekMs = 7.0 * kDayMs;
+constexpr std::size_t kTermsOfASite = 2;
+
+// Knots at quantiles, closer towards the top, where humidity's effect is steepest. Single readings go further than the
+// means of cells do, so one more knot continues the curve.
+Model::Curve place_knots(std::vector<double> values, std::size_t covariate, Range possible) {
+  constexpr std::array kShares = {0.002, 0.03, 0.12, 0.28, 0.5, 0.68, 0.8, 0.89, 0.945, 0.975, 0.991, 0.999};
+  Model::Curve curve{.covariate = covariate};
+  if (values.empty()) return curve;
+  std::ranges::sort(values);
+  const auto at = [&](double share) {
+    return values[static_cast<std::size_t>(share * static_cast<double>(values.size()))];
+  };
+  const double least_step = (at(kShares.back()) - at(kShares.front())) / 101;
+  for (const double share : kShares) {
+    if (curve.knots.empty() || at(share) > curve.knots.back() + least_step) curve.knots.push_back(at(share));
+    if (share == 0.5) curve.usual = curve.knots.size() - 1;
+  }
+  if (curve.knots.size() < 2) return curve;
+  const double beyond = 2 * curve.knots.back() - curve.knots[curve.knots.size() - 2];
+  if (possible.contains(beyond)) curve.knots.push_back(beyond);
+  return curve;
+}
+
+std::vector<double> drift_knots(const Network& network, const Instrument& instrument) {
+  constexpr double kMostSteps = 26;
+  if (instrument.is_reference || instrument.observations.empty()) return {};
+  const auto first_ms = static_cast<double>(network.time_ms(instrument.observations.front()));
+  const auto last_ms = static_cast<double>(network.time_ms(instrument.observations.back()));
+  if (!instrument.drifts || last_ms - first_ms < 2 * kDayMs) return {last_ms};
+  const double steps = std::clamp(std::round((last_ms - first_ms) / kWeekMs), 1.0, kMostSteps);
+  std::vector<double> knots;
+  for (int step = 0; step <= steps; ++step) knots.push_back(std::round(std::lerp(first_ms, last_ms, step / steps)));
+  return knots;
+}
+
+class Builder {
+ public:
+  Builder(const Campaign& campaign, const Network& network, Model& model)
+      : campaign_(campaign), network_(network), model_(model), problem_(model.problem) {}
+
+  void build() {
+    const Links links = network_.links([](const Observation&) { return true; });
+    std::vector<std::vector<const Instrument*>> members(network_.models);
+    std::vector<bool> anchored(network_.models);
+    for (std::size_t index = 0; index < network_.instruments.size(); ++index) {
+      const Instrument& instrument = network_.instruments[index];
+      if (instrument.is_reference) continue;
+      members[instrument.model].push_back(&instrument);
+      if (links.hops[index]) anchored[instrument.model] = true;
+    }
+    for (std::size_t model = 0; model < network_.models; ++model) add_population(members[model], anchored[model]);
+    for (std::size_t index = 0; index < network_.instruments.size(); ++index) add_instrument(index);
+    if (campaign_.settings.response == Response::kOffset) {
+      for (std::uint32_t node = 0; node < problem_.block_start.back(); ++node)
+        problem_.held.push_back(Problem::gain_of(node));
+    }
+    Terms terms;
+    for (std::size_t cell = 0; cell < network_.cells(); ++cell) {
+      for (const Observation& observation : network_.cell(cell)) {
+        blend(observation, terms);
+        problem_.add_observation(
+            model_.start.instruments[observation.instrument].to_true(observation.visit().calm_mean), 0, terms);
+      }
+      problem_.close_cell();
+    }
+  }
+
+ private:
+  // The families of a node's two parameters. Offsets are in spreads of the level, gains in logs.
+  struct Families {
+    Priors::Family offset;
+    Priors::Family gain;
+  };
+
+  Families families(double offset_sd, double gain_sd, double confidence) {
+    return {model_.priors.add_family(offset_sd, confidence), model_.priors.add_family(gain_sd, confidence)};
+  }
+
+  // Expects the blend of nodes to be near zero, in offset and in gain.
+  void expect_small(Families in, const Terms& nodes, double scale = 1) {
+    Terms offsets = nodes;
+    Terms gains = nodes;
+    for (Problem::Term& term : offsets) term.index = Problem::offset_of(term.index);
+    for (Problem::Term& term : gains) term.index = Problem::gain_of(term.index);
+    model_.priors.add(problem_, in.offset, std::move(offsets), 0, scale);
+    model_.priors.add(problem_, in.gain, std::move(gains), 0, scale);
+  }
+
+  void expect_smooth(Families in, std::uint32_t first, std::size_t knots, double scale) {
+    for (std::uint32_t node = first; node + 2 < first + knots; ++node)
+      expect_small(in, {{node, 1}, {node + 1, -2}, {node + 2, 1}}, scale);
+  }
+
+  void add_population(const std::vector<const Instrument*>& members, bool anchored) {
+    Model::Population population;
+    std::uint32_t nodes = 2;
+    for (std::size_t covariate = 0; covariate < campaign_.settings.covariates.size(); ++covariate) {
+      std::vector<double> values;
+      for (const Instrument* instrument : members) {
+        for (const std::uint32_t k : instrument->observations) {
+          const float value = network_.observations[k].visit().covariates[covariate];
+          if (!std::isnan(value)) values.push_back(value);
+        }
+      }
+      Model::Curve curve =
+          place_knots(std::move(values), covariate, possible_values(campaign_.settings.covariates[covariate]));
+      if (curve.knots.size() < 2) continue;
+      curve.node = problem_.block_start.back() + nodes;
+      nodes += curve.knots.size() + 1;
+      population.curves.push_back(std::move(curve));
+    }
+    population.node = problem_.add_block(nodes);
+    const Families spread = families(0.7, 0.3, 1);
+    population.offsets = spread.offset;
+    population.gains = spread.gain;
+    // Without a reference, only this keeps the common scale from wandering.
+    expect_small(unknown_, {{population.node}}, anchored ? 1 : 1e-3);
+    expect_small(common_drift_, {{population.node + 1}});
+    for (const Model::Curve& curve : population.curves) add_curve(curve);
+    model_.populations.push_back(std::move(population));
+  }
+
+  void add_curve(const Model::Curve& curve) {
+    const std::uint32_t usual = curve.node + curve.usual;
+    problem_.held.insert(problem_.held.end(), {Problem::offset_of(usual), Problem::gain_of(usual)});
+    const Families slope = families(0.05, 0.1, 1);
+    expect_small(slope, {{curve.usual > 0 ? usual - 1 : usual + 1}});
+    expect_small(slope, {{static_cast<std::uint32_t>(curve.node + curve.knots.size())}}, 2);
+    expect_smooth(families(0.01, 0.04, 1), curve.node, curve.knots.size(), 1);
+  }
+
+  void add_instrument(std::size_t index) {
+    const Instrument& instrument = network_.instruments[index];
+    const Model::Population& population = model_.populations[instrument.model];
+    Model::Nodes& nodes = model_.instruments.emplace_back();
+    nodes.knots_ms = drift_knots(network_, instrument);
+    for (const std::uint32_t k : instrument.observations) {
+      const std::uint32_t site = network_.observations[k].attendance->site;
+      if (site != Attendance::kNoSite && std::ranges::find(nodes.sites, site) == nodes.sites.end())
+        nodes.sites.push_back(site);
+    }
+    const std::size_t curves = nodes.knots_ms.empty() ? 0 : population.curves.size();
+    const std::size_t count = nodes.knots_ms.size() + curves + kTermsOfASite * nodes.sites.size();
+    if (count == 0) return;
+    nodes.first = problem_.add_block(count);
+
+    for (std::size_t site = 0; site < nodes.sites.size(); ++site) {
+      const std::uint32_t node = nodes.deviation(curves) + kTermsOfASite * site;
+      const double scale = 1 + campaign_.meetings.sites[nodes.sites[site]].station_m / 5000;
+      expect_small(site_, {{node}}, scale);
+      model_.priors.add(problem_, site_cycle_, {{Problem::offset_of(node + 1)}});
+      problem_.held.push_back(Problem::gain_of(node + 1));
+    }
+    if (nodes.knots_ms.empty()) return;
+
+    // The population is of offsets and log gains as the user sees them, not as they differ from each one's start.
+    const Line own = model_.start.instruments[index];
+    const Line typical = model_.start.models[instrument.model];
+    model_.priors.add(
+        problem_, population.offsets,
+        {{Problem::offset_of(nodes.first), own.gain / typical.gain}, {Problem::offset_of(population.node), -1}},
+        -typical.to_true(own.offset));
+    model_.priors.add(problem_, population.gains,
+                      {{Problem::gain_of(nodes.first)}, {Problem::gain_of(population.node), -1}},
+                      std::log(typical.gain / own.gain));
+    for (std::size_t curve = 0; curve < curves; ++curve)
+      expect_small(deviations_[population.curves[curve].covariate], {{nodes.deviation(curve)}});
+    if (nodes.knots_ms.size() < 2) return;
+
+    // Drift is a steady rate for the most part, so it is the change of rate that is penalised from knot to knot.
+    const double weeks = (nodes.knots_ms[1] - nodes.knots_ms[0]) / kWeekMs;
+    expect_small(drift_rate_, {{nodes.first + 1, 1 / weeks}, {nodes.first, -1 / weeks}, {population.node + 1, -1}});
+    expect_smooth(drift_bend_, nodes.first, nodes.knots_ms.size(), std::pow(weeks, 1.5));
+  }
+
+  void blend(const Observation& observation, Terms& terms) const {
+    const auto add_between = [&](std::uint32_t first, KnotPlace place) {
+      terms.push_back({static_cast<std::uint32_t>(first + place.left), 1 - place.share});
+      if (place.share > 0) terms.push_back({static_cast<std::uint32_t>(first + place.right), place.share});
+    };
+    terms.clear();
+    const Model::Nodes& nodes = model_.instruments[observation.instrument];
+    std::span<const Model::Curve> curves;
+    if (!nodes.knots_ms.empty()) {
+      add_between(nodes.first, place_among(nodes.knots_ms, static_cast<double>(observation.visit().time_ms)));
+      curves = model_.populations[network_.instruments[observation.instrument].model].curves;
+    }
+    for (std::size_t index = 0; index < curves.size(); ++index) {
+      const Model::Curve& curve = curves[index];
+      const double value = observation.visit().covariates[curve.covariate];
+      if (std::isnan(value)) {
+        terms.push_back({static_cast<std::uint32_t>(curve.node + curve.knots.size())});
+        continue;
+      }
+      const KnotPlace place = place_among(curve.knots, value);
+      add_between(curve.node, place);
+      terms.push_back({nodes.deviation(index), curve.lever(place.between(place.left, place.right))});
+    }
+    if (observation.kind != MeetingKind::kDistrict) return;
+    const std::size_t site = std::ranges::find(nodes.sites, observation.attendance->site) - nodes.sites.begin();
+    const std::uint32_t node = nodes.deviation(curves.size()) + kTermsOfASite * site;
+    terms.insert(terms.end(), {{node}, {node + 1, observation.attendance->cycle}});
+  }
+
+  const Campaign& campaign_;
+  const Network& network_;
+  Model& model_;
+  Problem& problem_;
+  Families unknown_ = families(10, 3, kInfinity);
+  Families common_drift_ = families(0.1, 0.05, kInfinity);
+  Families drift_rate_ = families(0.03, 0.02, 1);
+  Families drift_bend_ = families(0.01, 0.005, 1);
+  Families site_ = families(0.15, 0.08, 2);
+  Priors::Family site_cycle_ = model_.priors.add_family(0.3, 2);
+  std::array<Families, kMaxCovariates> deviations_ = {families(0.02, 0.03, 1), families(0.02, 0.03, 1),
+                                                      families(0.02, 0.03, 1), families(0.02, 0.03, 1)};
+};
+
+}  // namespace
+
+Model::Model(const Campaign& campaign, const Network& network) : start(find_start(network, campaign.settings)) {
+  Builder(campaign, network, *this).build();
+}
+
+double Model::corrected(const Network& network, std::uint32_t observation, std::span<const double> parameters) const {
+  std::span<const Problem::Term> terms = problem.terms_of(observation);
+  if (network.observations[observation].kind == MeetingKind::kDistrict)
+    terms = terms.first(terms.size() - kTermsOfASite);
+  Line line{0, 0};
+  for (const Problem::Term& term : terms) {
+    line.offset += term.share * parameters[Problem::offset_of(term.index)];
+    line.gain += term.share * parameters[Problem::gain_of(term.index)];
+  }
+  return (problem.values[observation] - line.offset) / std::exp(line.gain);
+}
+
+}  // namespace crowdcal

@@ -1,0 +1,88 @@
+#include "core/calibration/crowd/network.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace crowdcal {
+namespace {
+
+// The model that the sensor is given last within the span, so that naming it late still covers the hardware's life.
+std::string model_during(const Sensor& sensor, TimeSpan span) {
+  const SensorFacts* facts = sensor.facts_at(span.to_ms - 1);
+  return facts == nullptr ? "" : facts->model;
+}
+
+void add_instruments(const Campaign& campaign, std::uint32_t index, const Findings& findings,
+                     std::map<std::string, std::uint32_t>& models, Network& network) {
+  const Sensor& sensor = campaign.sensors[index];
+  const bool is_reference = sensor.is_reference_for(campaign.settings.name);
+  std::map<std::int64_t, bool> declared_at = {{kBeforeAll, true}};
+  for (const std::int64_t jump_ms : findings.jumps_ms) declared_at[jump_ms] = false;
+  const std::string* model = nullptr;
+  for (const SensorFacts& facts : sensor.history) {
+    const bool other_model = model != nullptr && !model->empty() && facts.model != *model;
+    if (!is_reference && (facts.new_hardware || other_model)) declared_at[facts.from_ms] = true;
+    model = &facts.model;
+  }
+  for (auto start = declared_at.begin(); start != declared_at.end(); ++start) {
+    const auto next = std::next(start);
+    const TimeSpan span{start->first, next == declared_at.end() ? kAfterAll : next->first};
+    const std::uint32_t model_index = models.emplace(model_during(sensor, span), models.size()).first->second;
+    network.instruments.push_back(
+        {index, model_index, span, start->second, is_reference, findings.drifts && !is_reference});
+  }
+}
+
+}  // namespace
+
+Network build_network(const Campaign& campaign, std::span<const Findings> findings) {
+  Network network;
+  std::map<std::string, std::uint32_t> models;
+  std::vector<std::uint32_t> first_instrument(campaign.sensors.size());
+  for (const std::uint32_t sensor : order_by_name(campaign.sensors)) {
+    first_instrument[sensor] = network.instruments.size();
+    add_instruments(campaign, sensor, findings[sensor], models, network);
+  }
+  network.models = models.size();
+
+  const Meetings& meetings = campaign.meetings;
+  network.observations.reserve(meetings.attendances.size());
+  const auto add_cell = [&](std::size_t meeting, auto belongs) {
+    for (const Attendance& attendance : meetings.at(meeting)) {
+      const Visit& visit = attendance.visit;
+      const auto covers = [&](const Fault& fault) { return fault.span.contains(visit.time_ms); };
+      std::uint32_t instrument = first_instrument[visit.sensor];
+      while (!network.instruments[instrument].span.contains(visit.time_ms)) ++instrument;
+      if (std::ranges::any_of(findings[visit.sensor].faults, covers) || !belongs(instrument)) continue;
+      network.observations.push_back(
+          {&attendance, instrument, static_cast<std::uint32_t>(network.cells()), meetings.kinds[meeting]});
+    }
+    if (network.observations.size() < network.cell_start.back() + 2) {
+      network.observations.resize(network.cell_start.back());
+    } else {
+      network.cell_start.push_back(network.observations.size());
+    }
+  };
+  for (std::size_t meeting = 0; meeting < meetings.kinds.size(); ++meeting) {
+    if (meetings.kinds[meeting] != MeetingKind::kSamePlace) add_cell(meeting, [](std::uint32_t) { return true; });
+  }
+  // Passing the same place later sharpens a link that exists, but never makes one.
+  const Links direct = network.links([](const Observation& observation) { return is_direct(observation.kind); });
+  for (std::size_t meeting = 0; meeting < meetings.kinds.size(); ++meeting) {
+    if (meetings.kinds[meeting] != MeetingKind::kSamePlace) continue;
+    add_cell(meeting, [&](std::uint32_t instrument) {
+      if (network.observations.size() == network.cell_start.back()) return direct.rendezvous[instrument] > 0;
+      return direct.group[instrument] == direct.group[network.observations.back().instrument];
+    });
+  }
+
+  for (std::uint32_t k = 0; k < network.observations.size(); ++k) {
+    network.instruments[network.observations[k].instrument].observations.push_back(k);
+  }
+  for (Instrument& instrument : network.instruments) {
+    std::ranges::stable_sort(instrument.observations, {}, [&](std::uint32_t k) { return network.time_ms(k); });
+  }
+  return network;
+}
+
+}  // namespace crowdcal

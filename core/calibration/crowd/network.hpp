@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/calibration/links.hpp"
+#include "core/scene/meetings.hpp"
+
+namespace crowdcal {
+
+// What a fit has shown of a sensor, for the next fit to respect.
+struct Findings {
+  std::vector<Fault> faults;  // By time.
+  std::vector<std::int64_t> jumps_ms;
+  bool drifts = false;
+};
+
+// One sensor between two swaps or jumps: the thing that has a calibration.
+struct Instrument {
+  std::uint32_t sensor = 0;
+  std::uint32_t model = 0;  // Instruments of one model share a population and covariate curves.
+  TimeSpan span;
+  bool declared = true;
+  bool is_reference = false;
+  bool drifts = false;
+  std::vector<std::uint32_t> observations;  // By time.
+};
+
+struct Observation {
+  const Attendance* attendance = nullptr;
+  std::uint32_t instrument = 0;
+  std::uint32_t cell = 0;
+  MeetingKind kind = MeetingKind::kRendezvous;
+
+  const Visit& visit() const { return attendance->visit; }
+};
+
+// The meetings that are left once faults are taken out, in terms of instruments. It points into the meetings.
+struct Network {
+  std::vector<Instrument> instruments;  // By the sensor's name, then by time.
+  std::size_t models = 0;
+  std::vector<Observation> observations;
+  std::vector<std::uint32_t> cell_start = {0};
+
+  std::size_t cells() const { return cell_start.size() - 1; }
+  std::span<const Observation> cell(std::size_t index) const {
+    return {observations.data() + cell_start[index], observations.data() + cell_start[index + 1]};
+  }
+  std::int64_t time_ms(std::uint32_t observation) const { return observations[observation].visit().time_ms; }
+
+  // The links among instruments, over the observations that `counts` accepts.
+  template <class Counts>
+  Links links(Counts counts) const {
+    std::vector<std::uint32_t> start = {0};
+    std::vector<std::uint32_t> members;
+    for (std::size_t index = 0; index < cells(); ++index) {
+      for (const Observation& observation : cell(index)) {
+        if (counts(observation)) members.push_back(observation.instrument);
+      }
+      start.push_back(members.size());
+    }
+    std::vector<bool> is_reference;
+    is_reference.reserve(instruments.size());
+    for (const Instrument& instrument : instruments) is_reference.push_back(instrument.is_reference);
+    return find_links(start, members, is_reference);
+  }
+};
+
+// What one calibration works on.
+struct Campaign {
+  std::span<const Sensor> sensors;
+  const QuantitySettings& settings;
+  const Meetings& meetings;
+  const RunOptions& options;
+};
+
+Network build_network(const Campaign& campaign, std::span<const Findings> findings);
+
+}  // namespace crowdcal

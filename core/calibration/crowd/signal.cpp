@@ -1,0 +1,52 @@
+#include "core/calibration/crowd/signal.hpp"
+
+#include <algorithm>
+
+#include "core/support/statistics.hpp"
+
+namespace crowdcal {
+namespace {
+
+struct Sums {
+  Moments with_peers;
+  Moments levels;
+  double chance_variance = 0;
+  double unowned_noise = 0;
+
+  Signal signal() const {
+    if (!(with_peers.xy() > 0 && levels.xx() > 0)) return {};
+    // The truth lies anywhere between the two one-sided regressions, which differ by noise over signal.
+    return {with_peers.xy() / std::sqrt(chance_variance), std::min(with_peers.xy() / levels.xx(), 1.0),
+            unowned_noise / with_peers.xy() / std::sqrt(12), levels.mean_x()};
+  }
+};
+
+}  // namespace
+
+std::vector<Signal> measure_signals(const Fit& fit, const std::vector<bool>& counted, const Links& links) {
+  const Network& network = fit.network();
+  const std::size_t instruments = network.instruments.size();
+  const auto slot = [&](std::uint32_t index) {
+    return network.instruments[index].is_reference ? instruments + links.group[index] : index;
+  };
+  std::vector<Sums> sums(2 * instruments);
+  for (std::uint32_t k = 0; k < network.observations.size(); ++k) {
+    const Observation& observation = network.observations[k];
+    if (!counted[observation.cell]) continue;
+    const Comparison& comparison = fit.comparisons()[k];
+    const double weight = fit.independence()[observation.cell] * comparison.trust / comparison.variance();
+    Sums& own = sums[slot(observation.instrument)];
+    own.with_peers.add(comparison.own, comparison.peers, weight);
+    own.levels.add(fit.at().levels[observation.cell], 0, weight);
+    own.chance_variance += weight * comparison.own_variance * comparison.peers_variance / comparison.variance();
+    if (network.cell(observation.cell).size() > 2) continue;
+    const std::uint32_t first = network.cell_start[observation.cell];
+    own.unowned_noise += weight * (fit.noise().lasting_variance(first) + fit.noise().lasting_variance(first + 1));
+  }
+  std::vector<Signal> signals;
+  signals.reserve(instruments);
+  for (std::uint32_t index = 0; index < instruments; ++index) signals.push_back(sums[slot(index)].signal());
+  return signals;
+}
+
+}  // namespace crowdcal

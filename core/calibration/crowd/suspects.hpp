@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/calibration/crowd/network.hpp"
+
+namespace crowdcal {
+
+// A stretch of one instrument's observations that looks wrong.
+struct Suspect {
+  std::uint32_t instrument = 0;
+  std::size_t first = 0;  // Into the instrument's observations.
+  std::size_t last = 0;
+  double strength = 0;
+  const char* reason = "";
+
+  std::span<const std::uint32_t> observations(const Network& network) const {
+    return std::span(network.instruments[instrument].observations).subspan(first, last - first);
+  }
+};
+
+// A sensor also looks wrong when its only peer is. This keeps the suspects, strongest first, whose evidence is not
+// mostly cells that a stronger one explains. The next fit hears the others again.
+std::vector<Suspect> without_the_framed(const Network& network, std::vector<Suspect> suspects);
+
+// The moment halfway between an instrument's observations `index - 1` and `index`, or the end of its span.
+std::int64_t time_before(const Network& network, const Instrument& instrument, std::size_t index);
+
+}  // namespace crowdcal

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/scene/scenes.hpp"
+
+namespace crowdcal {
+
+// The ways in which sensors can have seen the same air, from the surest to the loosest.
+enum class MeetingKind : std::uint8_t {
+  kRendezvous,  // One cell in one window.
+  kLongMean,    // One cell, over the whole interval that a slow instrument averages.
+  kSamePlace,   // One cell, some windows apart. Only for visits that met nobody.
+  kDistrict,    // Fixed sensors around a station, in one hour.
+};
+
+// Whether it ties sensors together without any assumption about the field.
+constexpr bool is_direct(MeetingKind kind) { return kind <= MeetingKind::kLongMean; }
+
+// A place where a fixed sensor stood.
+struct Site {
+  Position position;
+  double station_m = 0;  // To the nearest fixed reference.
+};
+
+struct Attendance {
+  static constexpr std::uint32_t kNoSite = ~std::uint32_t{0};
+
+  Visit visit;
+  float gap = 0;    // How far its time is from the meeting's. The variance that this adds is in proportion.
+  float cycle = 0;  // In a district: how active its local sources are at that hour of the day.
+  std::uint32_t site = kNoSite;
+};
+
+// All that calibration keeps of a campaign's readings.
+struct Meetings {
+  std::vector<MeetingKind> kinds;
+  std::vector<std::uint32_t> start = {0};  // Meeting i holds attendances [start[i], start[i + 1]), by sensor name.
+  std::vector<Attendance> attendances;
+  std::vector<Site> sites;
+  std::vector<TrackReport> reports;  // For each sensor.
+
+  std::span<const Attendance> at(std::size_t meeting) const {
+    return {attendances.data() + start[meeting], attendances.data() + start[meeting + 1]};
+  }
+  // Makes a meeting of the attendances added since the last one, or drops them if they are fewer than two.
+  void close(MeetingKind kind);
+};
+
+Meetings collect_meetings(const ReadingSource& source, std::span<const Sensor> sensors,
+                          const QuantitySettings& settings, const RunOptions& options);
+
+}  // namespace crowdcal
