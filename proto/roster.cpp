@@ -33,7 +33,7 @@ class EntryReader {
     entry_.role = choice<Role>("role");
     entry_.stamp = choice<Stamp>("stamp");
     if (const std::optional<std::string> list = text("quantities")) entry_.role_quantities = split_list(*list, ",;|\n");
-    if (const std::optional<double> seconds = number("averaging_s", 0, 31 * 86'400, decimal_)) {
+    if (const std::optional<double> seconds = number("averaging_s", 0, 31 * 86'400)) {
       entry_.averaging_ms = std::llround(*seconds * 1000);
     }
     entry_.model = text("model");
@@ -62,20 +62,16 @@ class EntryReader {
     return value;
   }
 
-  std::optional<double> number(std::string_view key, double low, double high, DecimalMark decimal) {
-    const std::optional<double> value = parse_number(text(key).value_or(""), decimal);
+  std::optional<double> number(std::string_view key, double low, double high) {
+    const std::string given = text(key).value_or("");
+    const std::optional<double> value = key == "averaging_s" ? parse_number(given, decimal_) : parse_degrees(given);
     if (!value || *value < low || *value > high) refuse(key, fmt::format("a plain number from {} to {}", low, high));
     return value && Range{low, high}.contains(*value) ? value : std::nullopt;
   }
 
-  std::optional<double> degrees(std::string_view key, double limit) {
-    const bool has_comma = text(key).value_or("").find(',') != std::string::npos;
-    return number(key, -limit, limit, has_comma ? DecimalMark::kComma : DecimalMark::kPoint);
-  }
-
   void read_place() {
-    const std::optional<double> lat = degrees("lat", 90);
-    const std::optional<double> lon = degrees("lon", 180);
+    const std::optional<double> lat = number("lat", -90, 90);
+    const std::optional<double> lon = number("lon", -180, 180);
     if (lat.has_value() != lon.has_value() && !fault_) fault_ = Failure{"give both lat and lon, or neither"};
     if (lat && lon && Position{*lat, *lon}.is_fix()) entry_.position = Position{*lat, *lon};
 
@@ -176,7 +172,8 @@ Result<Roster> decode_csv_roster(std::string_view text) {
       columns.contains("averaging_s") ? table->decimal_marks()[columns["averaging_s"]] : DecimalMark::kUnknown;
   CsvRows fields = table->rows();
   while (fields.next()) {
-    if (std::ranges::equal(fields.fields(), table->header)) continue;
+    const bool is_remark = fields[0].starts_with("# ") || fields[0].starts_with("```");
+    if (is_remark || std::ranges::equal(fields.fields(), table->header)) continue;
     if (fields.has_text_from(table->header.size())) {
       return Failure{fmt::format("row {} has more fields than the header", fields.line())};
     }
@@ -193,8 +190,7 @@ Result<Roster> decode_csv_roster(std::string_view text) {
 }  // namespace
 
 Result<Roster> decode_roster(std::string_view text) {
-  const std::string_view start = trimmed(text);
-  return start.starts_with('[') || start.starts_with('{') ? decode_json_roster(text) : decode_csv_roster(text);
+  return looks_like_json(text) ? decode_json_roster(text) : decode_csv_roster(text);
 }
 
 }  // namespace crowdcal

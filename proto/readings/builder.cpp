@@ -169,9 +169,7 @@ Position BatchBuilder::judge_position() {
   const auto degrees = [&](FieldKind kind, std::string_view name, double limit) {
     const Slot& held = slot(kind);
     if (held.field == nullptr) return kMissing;
-    std::optional<double> number = parse_number(held.text);
-    // Degrees have no thousands, so a comma is a decimal mark.
-    if (!number && csv_ != nullptr) number = parse_number(held.text, DecimalMark::kComma);
+    const std::optional<double> number = parse_degrees(held.text);
     if (!number || (std::abs(*number) > limit && *number != kNoFixDegrees)) {
       reject(name, fmt::format("{} is not a number of degrees from -{} to {}", in_quotes(held.text), limit, limit));
     }

@@ -21,10 +21,11 @@ std::string as_array(std::string_view body, bool is_array) {
   std::string text;
   text.reserve(body.size() + 2 + simdjson::SIMDJSON_PADDING);
   text.append(is_array ? " " : "[").append(body).append(is_array ? " " : "]");
-  for (std::size_t at = is_array ? std::string::npos : text.find('\n'); at != std::string::npos;) {
-    const std::size_t after = text.find_first_not_of(kJsonSpace, at);
-    if (text[text.find_last_not_of(kJsonSpace, at)] == '}' && text[after] == '{') text[at] = ',';
-    at = text.find('\n', after);
+  for (std::size_t at = is_array ? std::string::npos : text.find('}'); at != std::string::npos;) {
+    const std::size_t after = text.find_first_not_of(kJsonSpace, at + 1);
+    const std::size_t line_break = std::string_view(text).substr(0, after).find_first_of("\r\n", at);
+    if (line_break != std::string::npos && text[after] == '{') text[line_break] = ',';
+    at = text.find('}', after);
   }
   return text;
 }
@@ -152,16 +153,12 @@ DecodeResult walk(ondemand::parser& parser, std::string_view body, const std::st
   return std::move(builder).finish();
 }
 
-char first_character(std::string_view body) {
-  const std::size_t first = body.find_first_not_of(kJsonSpace);
-  return first == std::string_view::npos ? '\0' : body[first];
-}
-
 }  // namespace
 
 DecodeResult decode_json(std::string_view body, const DecodeOptions& options) {
   body = without_bom(body);
-  const char first = first_character(body);
+  const std::size_t start = body.find_first_not_of(kJsonSpace);
+  const char first = start == std::string_view::npos ? ' ' : body[start];
   if (first != '[' && first != '{') {
     return DecodeFailure{"the JSON is malformed at line 1, column 1: it must be an object or an array, in UTF-8"};
   }
@@ -172,12 +169,7 @@ DecodeResult decode_json(std::string_view body, const DecodeOptions& options) {
 }
 
 DecodeResult decode_readings(std::string_view body, const DecodeOptions& options, const CsvOptions& csv) {
-  const std::string_view text = without_bom(body);
-  const char first = first_character(text);
-  // A CSV file may start with a title in brackets.
-  const bool is_array = first == '[' && !is_letter(first_character(text.substr(text.find('[') + 1)));
-  return first == '{' || is_array || text.starts_with("[null") ? decode_json(body, options)
-                                                               : decode_csv(body, options, csv);
+  return looks_like_json(body) ? decode_json(body, options) : decode_csv(body, options, csv);
 }
 
 }  // namespace crowdcal

@@ -77,6 +77,11 @@ std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
   return by_point ? by_point : by_comma;
 }
 
+std::optional<double> parse_degrees(std::string_view text) {
+  if (const std::optional<double> plain = parse_number(text)) return plain;
+  return parse_number(text, text.find(',') == std::string_view::npos ? DecimalMark::kPoint : DecimalMark::kComma);
+}
+
 DecimalMark decimal_mark_of(std::string_view text) {
   if (text.find_first_of(".,") == std::string_view::npos || !may_be_local_number(text)) return DecimalMark::kUnknown;
   const std::string ascii = in_ascii(text);

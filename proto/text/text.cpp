@@ -97,6 +97,16 @@ std::optional<std::string> name_fault(std::string_view name) {
   return std::nullopt;
 }
 
+bool looks_like_json(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with("//") || text.starts_with("```"))
+    text = trimmed(text.substr(std::min(text.find('\n'), text.size())));
+  if (!text.starts_with('[')) return text.starts_with('{');
+  // A CSV file may start with a title in brackets.
+  text = trimmed(text.substr(1));
+  return text.empty() || !is_letter(text[0]) || text.starts_with("null");
+}
+
 std::string place_in(std::string_view text, std::size_t offset) {
   const std::string_view before = text.substr(0, offset);
   const std::size_t line_start = before.rfind('\n') + 1;  // 0 on the first line.

@@ -34,6 +34,9 @@ std::string in_quotes(std::string_view text);
 // Why this cannot name a sensor or a value, as the end of a sentence: "is empty".
 std::optional<std::string> name_fault(std::string_view name);
 
+// Whether this is meant as JSON rather than CSV, by its start.
+bool looks_like_json(std::string_view text);
+
 // "line 3, column 14"
 std::string place_in(std::string_view text, std::size_t offset);
 

@@ -22,7 +22,7 @@ TEST(Roster, JsonAndASpreadsheetSayTheSame) {
       "gare;Reference;pm25, no2;BAM;50,951;1,85;3.600;END;city\r\n";
   EXPECT_EQ(enrolled(sheet), expected);
   EXPECT_THAT(decode_roster(sheet)->notes, ElementsAre(HasSubstr("Owner")));
-  EXPECT_EQ(enrolled("sensor\ngare\n", expected), expected);
+  EXPECT_EQ(enrolled("```csv\nsensor\n# Stations\ngare\n```\n", expected), expected);
 }
 
 TEST(Roster, AMoveNeverChangesThePast) {

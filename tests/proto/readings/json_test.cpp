@@ -24,6 +24,8 @@ TEST(JsonReadings, TakesAnObjectAnArrayOrLines) {
       ElementsAre("a 2026-03-02T08:00:10Z @50.9513,1.8587 pm25=21.4", "17 2026-03-02T08:00:10.250Z rpm=-3");
   EXPECT_THAT(json("\uFEFF[" + one + "," + two + "]\r\n"), both);
   EXPECT_THAT(json(one + "\r\n\r\n" + two + "\n"), both);
+  EXPECT_THAT(json(one + "\r" + two), both);
+  EXPECT_THAT(failure_of(decode_readings("// Monday\n" + one, campaign())), HasSubstr("JSON is malformed at line 1"));
   EXPECT_THAT(json(two), ElementsAre("17 2026-03-02T08:00:10.250Z rpm=-3"));
   EXPECT_THAT(json(" [ ] "), IsEmpty());
 }

@@ -52,6 +52,7 @@ TEST(Number, OnlyThreeDigitsAfterTheMarkDependOnTheFile) {
   EXPECT_EQ(parse_number("1.234", kComma), 1234);
   EXPECT_EQ(parse_number("1.234", kUnknown), 1.234);
   EXPECT_FALSE(parse_number("1,234", kUnknown));
+  for (const char* text : {"\u22121.801", "-1,801"}) EXPECT_EQ(parse_degrees(text), -1.801);
 }
 
 TEST(Time, ReadsTheUsualSpellings) {
