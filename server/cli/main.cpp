@@ -7,7 +7,7 @@ namespace crowdcal {
   void add_##name(Command); \
   add_##name(program)
 
-void add_commands([[maybe_unused]] Command program) {}
+void add_commands(Command program) { ADD_COMMAND(calibrate); }
 
 }  // namespace crowdcal
 
