@@ -37,6 +37,7 @@ double follow_stuck(const Series& day, const Column& column, std::vector<StuckCo
     open->span.to_ms = day.time_ms[first];
   }
   if (!constant || count < kLeastReadings || day.time_ms[last] - day.time_ms[first] < kLeastSpanMs) return kMissing;
+  if (!possible_values(column.name).contains(value)) return kMissing;
   stuck.push_back({column.name, value, {day.time_ms[first], kAfterAll}});
   return value;
 }

@@ -30,9 +30,13 @@ std::vector<Block> blocks_of(const Fit& fit, const Instrument& instrument, std::
       instrument.observations, [&](std::uint32_t k) { return network.time_ms(k) / length_ms; },
       [&](std::span<const std::uint32_t> run) {
         residuals.clear();
-        for (const std::uint32_t k : run) residuals.push_back(scaled_residual(fit.comparisons()[k]));
+        double count = 0;
+        for (const std::uint32_t k : run) {
+          residuals.push_back(scaled_residual(fit.comparisons()[k]));
+          count += fit.independence()[network.observations[k].cell];
+        }
         const auto first = static_cast<std::size_t>(run.data() - instrument.observations.data());
-        const auto count = static_cast<double>(run.size());
+
         blocks.push_back({first, first + run.size(), static_cast<double>(network.time_ms(run[run.size() / 2])) / kDayMs,
                           quantile(residuals, 0.5), count / (count + 5)});
       });

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
+#include <ranges>
 
 #include "core/calibration/crowd/suspects.hpp"
 #include "core/support/runs.hpp"
@@ -59,14 +59,6 @@ const char* reason_for(const Fit& fit, Indices observations) {
   return steps.slope() < 0.4 ? kErratic : kIndoors;
 }
 
-// The log odds of "unrelated to the air" over "sound, with heavy tails", capped so that no one reading convicts.
-double odds_of_fault(double residual, double variance, double spread) {
-  const double broad = variance + square(spread);
-  const double sound = -2.5 * std::log1p(square(residual) / (4 * variance)) - 0.5 * std::log(variance);
-  const double faulty = -2.5 * std::log1p(square(residual) / (4 * broad)) - 0.5 * std::log(broad);
-  return std::clamp(faulty - sound, -2.0, 2.0);
-}
-
 // A reference is not to blame for what it shares with another reference.
 double least_residual(const Fit& fit, std::uint32_t k, Line correction) {
   const Network& network = fit.network();
@@ -81,9 +73,20 @@ double least_residual(const Fit& fit, std::uint32_t k, Line correction) {
   return least;
 }
 
+// The log odds of "unrelated to the air" over "sound, with heavy tails", capped so that no one reading convicts.
+double odds_of_fault(const Fit& fit, std::uint32_t k, Line correction) {
+  const Comparison& comparison = fit.comparisons()[k];
+  const double sound = std::min(comparison.own_variance, 4 * comparison.usual_variance) + comparison.peers_variance +
+                       square(fit.spread() / 20);
+  const double faulty = sound + square(fit.spread());
+  const double miss = square(least_residual(fit, k, correction));
+  return std::clamp(2.5 * std::log((4 + miss / sound) / (4 + miss / faulty)) + 0.5 * std::log(sound / faulty), -2.0,
+                    2.0);
+}
+
 // The stretches whose summed odds are highest. An hour counts as two comparisons at most, and an hour in a district as
 // a third of one, since a neighbour's stove is real air.
-std::vector<Suspect> bad_stretches(const Fit& fit, std::uint32_t index, Line correction = {}) {
+std::vector<Suspect> bad_stretches(const Fit& fit, std::uint32_t index, Line correction) {
   constexpr double kEnoughOdds = 10;
   const Network& network = fit.network();
   const Instrument& instrument = network.instruments[index];
@@ -102,13 +105,10 @@ std::vector<Suspect> bad_stretches(const Fit& fit, std::uint32_t index, Line cor
       instrument.observations, [&](std::uint32_t k) { return network.time_ms(k) / kHourMs; },
       [&](Indices hour) {
         for (const std::uint32_t k : hour) {
-          const Comparison& comparison = fit.comparisons()[k];
-          const double variance = std::min(comparison.own_variance, 4 * comparison.usual_variance) +
-                                  comparison.peers_variance + square(fit.spread() / 20);
           const double weight = network.observations[k].kind == MeetingKind::kDistrict
                                     ? 1.0 / 3
                                     : std::min(1.0, 2 / static_cast<double>(hour.size()));
-          sum += weight * odds_of_fault(least_residual(fit, k, correction), variance, fit.spread());
+          sum += weight * odds_of_fault(fit, k, correction);
           ++next;
           if (sum > best.strength) best = {index, first, next, sum};
           if (sum <= 0 || sum < best.strength - 2 * kEnoughOdds) close();
@@ -118,44 +118,66 @@ std::vector<Suspect> bad_stretches(const Fit& fit, std::uint32_t index, Line cor
   return stretches;
 }
 
-// A sensor that broke, or was mended, has a fitted line that suits neither part. This finds the line of the longest
-// first or last part that follows its peers.
-std::optional<Line> line_of_sound_part(const Fit& fit, Indices all) {
-  for (std::size_t tenths = 7; tenths >= 1; --tenths) {
-    const std::size_t size = all.size() * tenths / 10;
-    for (const Indices part : {all.first(size), all.last(size)}) {
-      if (hours_among(fit.network(), part) < 2 * kLeastHours) continue;
-      const Following there = following(fit, part);
-      if (!there.can_tell() || there.correlation < 0.92 * there.expected) continue;
-      std::vector<double> own;
-      std::vector<double> peers;
-      for (const std::uint32_t k : part) {
-        own.push_back(fit.comparisons()[k].own);
-        peers.push_back(fit.comparisons()[k].peers);
-      }
-      const double gain = robust_sd(own) / robust_sd(peers);
-      if (gain > 0) return Line{median(own) - gain * median(peers), gain};
+// An instrument that was wrong for a while has a fitted line that suits neither part. This tries the lines of several
+// parts of its life, and returns the one under which the most of it looks sound.
+Line soundest_line(const Fit& fit, Indices all) {
+  constexpr std::size_t kParts = 8;
+  const auto total_odds = [&](Line correction) {
+    double sum = 0;
+    for (std::size_t index = 0; index < all.size(); index += 1 + all.size() / 500)
+      sum += odds_of_fault(fit, all[index], correction);
+    return sum;
+  };
+  Line best;
+  double least = total_odds(best);
+  least -= 0.1 * std::abs(least);
+  for (std::size_t part = 0; part + 1 < kParts && all.size() >= 2 * kParts; ++part) {
+    std::vector<double> own;
+    std::vector<double> peers;
+    for (const std::uint32_t k : all.subspan(all.size() * part / kParts, 2 * all.size() / kParts)) {
+      own.push_back(fit.comparisons()[k].own);
+      peers.push_back(fit.comparisons()[k].peers);
+    }
+    const double gain = robust_sd(own) / robust_sd(peers);
+    if (!(gain > 0 && std::isfinite(gain))) continue;
+    const Line line{median(own) - gain * median(peers), gain};
+    if (const double odds = total_odds(line); odds < least) {
+      least = odds;
+      best = line;
     }
   }
-  return std::nullopt;
+  return best;
+}
+
+// Whether what is left beside the stretches follows its peers beyond doubt, and not by a lucky choice of line.
+bool rest_is_sound(const Fit& fit, Indices all, const std::vector<Suspect>& stretches) {
+  std::vector<std::uint32_t> rest(all.begin(), all.end());
+  for (const Suspect& stretch : std::views::reverse(stretches))
+    rest.erase(rest.begin() + stretch.first, rest.begin() + stretch.last);
+  if (hours_among(fit.network(), rest) < 2 * kLeastHours) return false;
+  const Following there = following(fit, rest);
+  return there.can_tell() && there.correlation > 0.9 * there.expected;
 }
 
 void add_sensor_suspects(const Fit& fit, std::uint32_t index, std::vector<Suspect>& suspects) {
   const Indices all = fit.network().instruments[index].observations;
   const std::size_t hours = hours_among(fit.network(), all);
   if (hours < kLeastHours) return;
-  std::optional<Line> correction = Line{};
-  if (const Following whole = following(fit, all); whole.can_tell() && !whole.follows()) {
-    correction = line_of_sound_part(fit, all);
+  const Following whole = following(fit, all);
+  const bool lost = whole.can_tell() && !whole.follows();
+  if (!lost && bad_stretches(fit, index, {}).empty()) return;
+
+  const std::vector<Suspect> stretches = bad_stretches(fit, index, soundest_line(fit, all));
+  if (lost && !rest_is_sound(fit, all, stretches)) {
     // Fisher's z of a correlation has a variance of 1 / (n - 3).
     const double shortfall =
         std::atanh(std::min(whole.expected, 0.95)) - std::atanh(std::max(whole.correlation, -0.99));
-    if (!correction && shortfall * std::sqrt(hours - 3) > 3) {
+    if (shortfall * std::sqrt(hours - 3) > 3) {
       suspects.push_back({index, 0, all.size(), shortfall * static_cast<double>(2 * hours), reason_for(fit, all)});
     }
+    return;
   }
-  if (!correction) return;
-  for (Suspect suspect : bad_stretches(fit, index, *correction)) {
+  for (Suspect suspect : stretches) {
     const Indices stretch = suspect.observations(fit.network());
     const Following there = following(fit, stretch);
     // One that follows on another line has jumped. Where the air was too even to tell, a jump would not have ended.
@@ -168,7 +190,7 @@ void add_sensor_suspects(const Fit& fit, std::uint32_t index, std::vector<Suspec
 }
 
 // At least three instruments, and most of those that it met, must each disagree with it grossly.
-bool is_outvoted(const Fit& fit, Indices stretch) {
+bool is_outvoted(const Fit& fit, Indices stretch, Line correction) {
   const Network& network = fit.network();
   const double zero = fit.model().start.frame.to_true(0);
   std::map<std::uint32_t, Moments> by_peer;
@@ -177,8 +199,8 @@ bool is_outvoted(const Fit& fit, Indices stretch) {
     for (std::uint32_t other = network.cell_start[cell]; other < network.cell_start[cell + 1]; ++other) {
       const double theirs = fit.comparisons()[other].own;
       if (other != k)
-        by_peer[network.observations[other].instrument].add(std::abs(theirs - fit.comparisons()[k].own),
-                                                            std::abs(theirs - zero));
+        by_peer[network.observations[other].instrument].add(
+            std::abs(theirs - correction.to_true(fit.comparisons()[k].own)), std::abs(theirs - zero));
     }
   }
   const auto against = std::ranges::count_if(by_peer, [&](const auto& peer) {
@@ -230,12 +252,20 @@ bool find_stuck_sensors(const Fit& fit, std::span<Findings> findings) {
 
 bool find_faulty_references(const Fit& fit, std::span<Findings> findings) {
   const Network& network = fit.network();
+  const Links links = network.links([](const Observation&) { return true; });
+  std::vector<int> references(network.instruments.size());
+  for (std::size_t index = 0; index < references.size(); ++index)
+    references[links.group[index]] += links.hops[index] == 0 ? 1 : 0;
   std::vector<Suspect> suspects;
   for (std::uint32_t index = 0; index < network.instruments.size(); ++index) {
     if (!network.instruments[index].is_reference) continue;
-    for (Suspect suspect : bad_stretches(fit, index)) {
+    // The sensors follow a lone reference wherever it goes, so all that can be told of it is which line it mostly keeps
+    // to.
+    const Line correction =
+        references[links.group[index]] == 1 ? soundest_line(fit, network.instruments[index].observations) : Line{};
+    for (Suspect suspect : bad_stretches(fit, index, correction)) {
       suspect.reason = kSetAside;
-      if (is_outvoted(fit, suspect.observations(network))) suspects.push_back(suspect);
+      if (is_outvoted(fit, suspect.observations(network), correction)) suspects.push_back(suspect);
     }
   }
   // One wrong reference drags the sensors with it, and so makes the others look wrong: only the worst goes at once.

@@ -41,16 +41,17 @@ void Fit::reweigh() {
 
 void Fit::converge() {
   constexpr int kRoughRounds = 2;
+  constexpr double kMeans = 2;  // The population's, which no learned prior counts.
   constexpr int kLeastRounds = 5;
   constexpr int kMostRounds = 30;
   if (network_.cells() == 0) return;
   // The cost is a chi-square, so a change of this much moves each parameter by about a twentieth of its error bar.
   const double settled = 0.0025 * static_cast<double>(parameters_.size());
-  const auto descend = [&](int iterations, double tolerance) {
+  const auto descend = [&](int iterations, double tolerance, double step_tolerance) {
     Minimum minimum = minimise(model_.problem, parameters_,
                                {.max_iterations = iterations,
                                 .absolute_tolerance = tolerance,
-                                .step_tolerance = 0.01,
+                                .step_tolerance = step_tolerance,
                                 .factorise = needs_factor_},
                                campaign_.options.stop);
     at_ = std::move(minimum.at);
@@ -58,18 +59,18 @@ void Fit::converge() {
     return minimum.decrease;
   };
   for (int round = 0; round < kMostRounds && !campaign_.options.stop.stop_requested(); ++round) {
-    const double decrease = descend(round == 0 ? 8 : 2, 100 * settled);
+    const double decrease = round == 0 ? descend(8, 10 * settled, 1e-4) : descend(2, 100 * settled, 0.01);
     if (round == kRoughRounds) noise_.reject_outliers();
     const double fixed = model_.priors.learn(model_.problem, parameters_,
                                              NormalEquations(model_.problem, parameters_, at_, {}).block_inverse());
+    model_.follow_gains(network_, parameters_);
     noise_.compare(at_, model_.problem);
-    const double noise_change = noise_.learn(at_, fixed);
-    if (round >= kRoughRounds)
-      independence_ = independence_of_cells(network_, comparisons(), at_.levels, campaign_.settings);
+    const double noise_change = noise_.learn(at_, fixed + kMeans);
+    if (round >= kRoughRounds) independence_ = independence_of_cells(network_, comparisons(), campaign_.settings);
     reweigh();
     if (round + 1 >= kLeastRounds && decrease < 4 * settled && noise_change < 0.05) break;
   }
-  descend(20, 1e-3 * settled);
+  descend(20, 1e-3 * settled, 0.01);
   noise_.compare(at_, model_.problem);
 }
 

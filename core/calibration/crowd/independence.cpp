@@ -9,28 +9,54 @@
 namespace crowdcal {
 namespace {
 
-// A stay is an unbroken run of rendezvous in one place. It counts for two windows, and for each further one by the
-// share of the campaign's variation that it covers: little for a night in a garage, all for a month beside a station.
-void credit_stays(const Network& network, const Instrument& instrument, std::span<const Comparison> comparisons,
-                  double level_variance, const QuantitySettings& settings, std::vector<double>& credit) {
-  std::vector<std::uint32_t> met;
-  std::ranges::copy_if(instrument.observations, std::back_inserter(met),
-                       [&](std::uint32_t k) { return network.observations[k].kind == MeetingKind::kRendezvous; });
+// An unbroken run of one instrument's rendezvous in one place.
+using Stay = std::span<const std::uint32_t>;
+
+void find_stays(const Network& network, std::span<const std::uint32_t> met, const QuantitySettings& settings,
+                std::vector<Stay>& stays) {
   for (auto first = met.begin(), last = first; first != met.end(); first = last) {
     const Position place = network.observations[*first].visit().position;
     while (++last != met.end() && network.time_ms(*last) - network.time_ms(*(last - 1)) <= 3 * window_ms(settings)) {
       const Position here = network.observations[*last].visit().position;
       if (here != place && distance_m(here, place) > settings.distance_m) break;
     }
-    Moments levels;
-    for (auto k = first; k != last; ++k) levels.add(comparisons[*k].own, comparisons[*k].peers);
-    const double covered = level_variance > 0 ? std::max(levels.xy(), 0.0) / level_variance : levels.weight();
-    const double share = std::min(1.0, (2 + covered) / levels.weight());
-    for (auto k = first; k != last; ++k) {
-      double& cell = credit[network.observations[*k].cell];
-      cell = std::max(cell, share);
+    stays.emplace_back(first, last);
+  }
+}
+
+// A stay counts for two windows, and for each further one by the share of the campaign's variation that it covers:
+// little for a night in a garage, all for a month beside a station. A cell counts as much as its freshest member.
+std::vector<double> credit_stays(const Network& network, std::span<const Comparison> comparisons,
+                                 const QuantitySettings& settings) {
+  constexpr std::size_t kMostLevelsOfAStay = 16;  // Or one long stay would pass for the whole campaign.
+  std::vector<std::uint32_t> met;
+  met.reserve(network.observations.size());
+  std::vector<Stay> stays;
+  for (const Instrument& instrument : network.instruments) {
+    const std::size_t first = met.size();
+    std::ranges::copy_if(instrument.observations, std::back_inserter(met),
+                         [&](std::uint32_t k) { return network.observations[k].kind == MeetingKind::kRendezvous; });
+    find_stays(network, std::span(met).subspan(first), settings, stays);
+  }
+  std::vector<double> levels;
+  for (const Stay stay : stays) {
+    for (std::size_t index = 0; index < stay.size(); index += 1 + stay.size() / kMostLevelsOfAStay)
+      levels.push_back(comparisons[stay[index]].peers);
+  }
+  const double level_variance = square(robust_sd(std::move(levels)));
+
+  std::vector<double> credit(network.cells(), 1);
+  for (const std::uint32_t k : met) credit[network.observations[k].cell] = 0;
+  for (const Stay stay : stays) {
+    Moments shared;
+    for (const std::uint32_t k : stay) shared.add(comparisons[k].own, comparisons[k].peers);
+    const double covered = level_variance > 0 ? std::max(shared.xy(), 0.0) / level_variance : shared.weight();
+    for (const std::uint32_t k : stay) {
+      double& cell = credit[network.observations[k].cell];
+      cell = std::max(cell, std::min(1.0, (2 + covered) / shared.weight()));
     }
   }
+  return credit;
 }
 
 // Residuals of one day that share a part c of their variance count as m / (1 + (m - 1) c) independent ones.
@@ -80,14 +106,9 @@ std::array<Clustering, 2> cluster_by_day(const Network& network, const Instrumen
 }  // namespace
 
 std::vector<double> independence_of_cells(const Network& network, std::span<const Comparison> comparisons,
-                                          std::span<const double> levels, const QuantitySettings& settings) {
+                                          const QuantitySettings& settings) {
   constexpr double kTypicalCountsAsDays = 10;
-  const double level_variance = square(robust_sd({levels.begin(), levels.end()}));
-  std::vector<double> credit(network.cells());
-  for (std::size_t cell = 0; cell < network.cells(); ++cell)
-    credit[cell] = network.cell(cell)[0].kind == MeetingKind::kRendezvous ? 0 : 1;
-  for (const Instrument& instrument : network.instruments)
-    credit_stays(network, instrument, comparisons, level_variance, settings, credit);
+  std::vector<double> credit = credit_stays(network, comparisons, settings);
 
   std::vector<std::array<Clustering, 2>> clusterings;
   std::array<Moments, 2> typical;

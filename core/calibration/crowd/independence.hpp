@@ -11,6 +11,6 @@ namespace crowdcal {
 // How much of an independent piece of evidence each cell is, from 0 to 1. It scales a whole cell, because scaling
 // one member would change how the cell's noise is split, and that biases the gains.
 std::vector<double> independence_of_cells(const Network& network, std::span<const Comparison> comparisons,
-                                          std::span<const double> levels, const QuantitySettings& settings);
+                                          const QuantitySettings& settings);
 
 }  // namespace crowdcal

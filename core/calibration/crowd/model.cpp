@@ -69,10 +69,14 @@ class Builder {
     }
     Terms terms;
     for (std::size_t cell = 0; cell < network_.cells(); ++cell) {
+      // A leap that two of them made is a real peak until shown otherwise.
+      const bool peak = std::ranges::count_if(network_.cell(cell), [](const Observation& one) {
+                          return one.visit().calm_count < one.visit().count;
+                        }) > 1;
       for (const Observation& observation : network_.cell(cell)) {
+        const double raw = peak ? observation.visit().mean : observation.visit().calm_mean;
         blend(observation, terms);
-        problem_.add_observation(
-            model_.start.instruments[observation.instrument].to_true(observation.visit().calm_mean), 0, terms);
+        problem_.add_observation(model_.start.instruments[observation.instrument].to_true(raw), 0, terms);
       }
       problem_.close_cell();
     }
@@ -106,7 +110,7 @@ class Builder {
 
   void add_population(const std::vector<const Instrument*>& members, bool anchored) {
     Model::Population population;
-    std::uint32_t nodes = 2;
+    std::uint32_t nodes = 3;
     for (std::size_t covariate = 0; covariate < campaign_.settings.covariates.size(); ++covariate) {
       std::vector<double> values;
       for (const Instrument* instrument : members) {
@@ -129,6 +133,7 @@ class Builder {
     // Without a reference, only this keeps the common scale from wandering.
     expect_small(unknown_, {{population.node}}, anchored ? 1 : 1e-3);
     expect_small(common_drift_, {{population.node + 1}});
+    model_.priors.add(problem_, lean_, {{Problem::offset_of(population.node + 2)}});
     for (const Model::Curve& curve : population.curves) add_curve(curve);
     model_.populations.push_back(std::move(population));
   }
@@ -169,10 +174,12 @@ class Builder {
     // The population is of offsets and log gains as the user sees them, not as they differ from each one's start.
     const Line own = model_.start.instruments[index];
     const Line typical = model_.start.models[instrument.model];
-    model_.priors.add(
-        problem_, population.offsets,
-        {{Problem::offset_of(nodes.first), own.gain / typical.gain}, {Problem::offset_of(population.node), -1}},
-        -typical.to_true(own.offset));
+    nodes.offset_penalty = problem_.penalties.size();
+    model_.priors.add(problem_, population.offsets,
+                      {{Problem::offset_of(nodes.first), own.gain / typical.gain},
+                       {Problem::offset_of(population.node), -1},
+                       {Problem::offset_of(population.node + 2), 0}},
+                      -typical.to_true(own.offset));
     model_.priors.add(problem_, population.gains,
                       {{Problem::gain_of(nodes.first)}, {Problem::gain_of(population.node), -1}},
                       std::log(typical.gain / own.gain));
@@ -221,6 +228,7 @@ class Builder {
   Problem& problem_;
   Families unknown_ = families(10, 3, kInfinity);
   Families common_drift_ = families(0.1, 0.05, kInfinity);
+  Priors::Family lean_ = model_.priors.add_family(1, kInfinity);
   Families drift_rate_ = families(0.03, 0.02, 1);
   Families drift_bend_ = families(0.01, 0.005, 1);
   Families site_ = families(0.15, 0.08, 2);
@@ -233,6 +241,18 @@ class Builder {
 
 Model::Model(const Campaign& campaign, const Network& network) : start(find_start(network, campaign.settings)) {
   Builder(campaign, network, *this).build();
+}
+
+void Model::follow_gains(const Network& network, std::span<const double> parameters) {
+  for (std::size_t index = 0; index < instruments.size(); ++index) {
+    if (instruments[index].knots_ms.empty()) continue;
+    const std::uint32_t model = network.instruments[index].model;
+    const double gain =
+        start.instruments[index].gain * std::exp(parameters[Problem::gain_of(instruments[index].first)]);
+    const double mean = std::exp(parameters[Problem::gain_of(populations[model].node)]);
+    problem.penalties[instruments[index].offset_penalty].terms.back().share =
+        std::min(gain / start.models[model].gain - mean, 2 * mean);
+  }
 }
 
 double Model::corrected(const Network& network, std::uint32_t observation, std::span<const double> parameters) const {

@@ -26,7 +26,7 @@ struct Model {
   };
 
   struct Population {
-    std::uint32_t node = 0;  // The mean; the mean drift follows it.
+    std::uint32_t node = 0;  // The mean. Next come the mean drift, and how offsets lean on gains.
     Priors::Family offsets = 0;
     Priors::Family gains = 0;
     std::vector<Curve> curves;
@@ -36,12 +36,17 @@ struct Model {
     std::uint32_t first = 0;
     std::vector<double> knots_ms;  // One for a steady instrument; none for a reference, or without observations.
     std::vector<std::uint32_t> sites;
+    std::size_t offset_penalty = 0;
 
     std::uint32_t latest() const { return first + knots_ms.size() - 1; }
     std::uint32_t deviation(std::size_t curve) const { return first + knots_ms.size() + curve; }
   };
 
   Model(const Campaign& campaign, const Network& network);
+
+  // Lets the population's offsets lean on the gains that the fit has reached. Otherwise the prior would prefer
+  // whichever zero of the levels makes the two uncorrelated, and a large crowd would pull away from its references.
+  void follow_gains(const Network& network, std::span<const double> parameters);
 
   // The level that the observation gives by its instrument's calibration alone, whatever its site adds.
   double corrected(const Network& network, std::uint32_t observation, std::span<const double> parameters) const;

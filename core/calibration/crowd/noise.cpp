@@ -1,6 +1,7 @@
 #include "core/calibration/crowd/noise.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/support/statistics.hpp"
 
@@ -121,10 +122,11 @@ double Noise::learn(const Evaluation& at, double parameters) {
     const double z_squared = overfit * comparisons_[k].z_squared();
     surprise[k] = std::min(tail_weight(z_squared) * z_squared, 9.0) - 1;
   }
+  learn_repeats(at);
   learn_lasting(0, surprise);
   learn_lasting(1, surprise);
   learn_gaps(surprise);
-  learn_repeats(at);
+  if (std::exchange(is_first_lesson_, false)) make_room_for_repeats();
   learn_shape(at, surprise);
   learn_tails();
 
@@ -195,6 +197,19 @@ void Noise::learn_lasting(std::size_t in_scope, const std::vector<double>& surpr
     double& lasting = instruments_[index].lasting[in_scope];
     lasting = (evidence[index] * std::max(lasting, 0.0) + typical) / (evidence[index] + 1);
   }
+}
+
+// The first lasting variances are of all the noise. Everybody gives up the same for the repeats, which keeps even
+// what pairs cannot split.
+void Noise::make_room_for_repeats() {
+  Moments repeats;
+  for (const Observation& observation : network_.observations) {
+    if (is_direct(observation.kind))
+      repeats.add(repeats_share_ * instruments_[observation.instrument].repeats / observation.visit().count, 0);
+  }
+  for (Variances& variances : instruments_)
+    variances.lasting[0] = std::max(variances.lasting[0] - repeats.mean_x(), 0.0);
+  typical_.lasting[0] = std::max(typical_.lasting[0] - repeats.mean_x(), 0.0);
 }
 
 void Noise::learn_gaps(const std::vector<double>& surprise) {

@@ -47,6 +47,7 @@ class Noise {
   void compare_cell(std::size_t cell, const Evaluation& at, Problem& problem);
   void learn_repeats(const Evaluation& at);
   void learn_lasting(std::size_t in_scope, const std::vector<double>& surprise);
+  void make_room_for_repeats();
   void learn_gaps(const std::vector<double>& surprise);
   void learn_shape(const Evaluation& at, const std::vector<double>& surprise);
   void learn_tails();
@@ -73,6 +74,7 @@ class Noise {
   double typical_level_ = 1;  // From zero.
   double freedom_ = 4;
   bool rejects_ = false;
+  bool is_first_lesson_ = true;
 };
 
 }  // namespace crowdcal
