@@ -7,7 +7,10 @@ namespace crowdcal {
   void add_##name(Command); \
   add_##name(program)
 
-void add_commands(Command program) { ADD_COMMAND(calibrate); }
+void add_commands(Command program) {
+  ADD_COMMAND(serve);
+  ADD_COMMAND(calibrate);
+}
 
 }  // namespace crowdcal
 

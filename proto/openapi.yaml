@@ -1,0 +1,929 @@
+openapi: 3.1.0
+info:
+  title: crowdcal
+  version: 0.1.0
+  summary: The calibration server for crowdsensing
+  description: >
+    Sensors post raw readings, the server calibrates them against each other and against references, and each sensor
+    fetches its calibration. The model is raw = offset + gain * true. `x-callers` lists the kinds of token that an
+    operation takes. Every path also answers OPTIONS without a token, and HEAD where it answers GET. Any request body
+    may be chunked or gzipped. docs/api.md explains the rest.
+  license: {name: MIT, identifier: MIT}
+servers:
+  - url: http://127.0.0.1:8080
+security:
+  - bearer: []
+
+paths:
+  /health:
+    get:
+      operationId: getHealth
+      summary: Whether the server is up
+      security: []
+      x-callers: []
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [name, status]
+                properties: {name: {const: crowdcal}, status: {const: pass}}
+
+  /v1/campaigns:
+    get:
+      operationId: listCampaigns
+      summary: Every campaign, with the activity of its sensors together
+      x-callers: [admin]
+      responses:
+        "200":
+          description: By name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [campaigns]
+                properties:
+                  campaigns: {type: array, items: {$ref: "#/components/schemas/CampaignOverview"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    put:
+      operationId: putCampaign
+      summary: Create a campaign, or replace its settings. No data is dropped.
+      x-callers: [admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Settings"}
+      responses:
+        "200": {$ref: "#/components/responses/Settings"}
+        "201": {$ref: "#/components/responses/Settings"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getCampaign
+      summary: The settings, in the form that PUT takes
+      x-callers: [admin]
+      responses:
+        "200": {$ref: "#/components/responses/Settings"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteCampaign
+      summary: Delete the campaign with all its readings, sensors, tokens and runs
+      x-callers: [admin]
+      responses:
+        "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/sensors:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    post:
+      operationId: enrolSensors
+      summary: Add or update sensors, and give each a new token. Tokens that a sensor already has stay valid.
+      x-callers: [admin]
+      requestBody: {$ref: "#/components/requestBodies/Roster"}
+      responses:
+        "201": {$ref: "#/components/responses/Enrolment"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: updateSensors
+      summary: Add or update sensors without making tokens
+      x-callers: [admin]
+      requestBody: {$ref: "#/components/requestBodies/Roster"}
+      responses:
+        "200": {$ref: "#/components/responses/Enrolment"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listSensors
+      summary: Each sensor's facts, activity and status
+      x-callers: [admin]
+      responses:
+        "200":
+          description: By name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [sensors, unknown]
+                properties:
+                  sensors: {type: array, items: {$ref: "#/components/schemas/SensorOverview"}}
+                  unknown:
+                    description: The latest 100 names under which only rejected rows have come since the server started.
+                    type: array
+                    items:
+                      allOf:
+                        - {type: object, required: [sensor], properties: {sensor: {type: string}}}
+                        - $ref: "#/components/schemas/Activity"
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/sensors/{sensor}:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/sensor"
+    get:
+      operationId: getSensor
+      summary: One sensor's facts, activity and status
+      x-callers: [sensor, admin]
+      responses:
+        "200":
+          description: The sensor.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SensorOverview"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/sensors/{sensor}/token:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/sensor"
+    post:
+      operationId: rotateSensorToken
+      summary: Replace all of the sensor's tokens with a new one
+      x-callers: [admin]
+      responses:
+        "201": {$ref: "#/components/responses/SensorToken"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: revokeSensorTokens
+      summary: Revoke all of the sensor's tokens. Its readings stay.
+      x-callers: [admin]
+      responses:
+        "204": {description: Revoked.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/join:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    post:
+      operationId: join
+      summary: Enrol a new sensor, which the server names, with a join code as the token
+      x-callers: [join]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {model: {type: string}}}
+      responses:
+        "201": {$ref: "#/components/responses/SensorToken"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/tokens:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    post:
+      operationId: createToken
+      summary: Make a gateway token or a join code
+      x-callers: [admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [kind]
+              properties:
+                kind: {enum: [gateway, join]}
+                label: {type: string}
+                references:
+                  description: The references whose readings a gateway may write.
+                  type: array
+                  items: {type: string}
+                uses:
+                  description: How many sensors a join code may enrol.
+                  type: integer
+                  minimum: 1
+                  maximum: 100000
+                  default: 1000
+                expires_at: {$ref: "#/components/schemas/Time"}
+      responses:
+        "201":
+          description: The only time that `token` is shown.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Token"
+                  - {type: object, required: [token], properties: {token: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listTokens
+      summary: The campaign's tokens, without their secrets
+      x-callers: [admin]
+      responses:
+        "200":
+          description: Oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tokens]
+                properties:
+                  tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/tokens/{id}:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - {name: id, in: path, required: true, schema: {type: integer}}
+    delete:
+      operationId: revokeToken
+      summary: Revoke one token or join code
+      x-callers: [admin]
+      responses:
+        "204": {description: Revoked.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/readings:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    post:
+      operationId: postReadings
+      summary: Store raw readings. The answer comes once they are on disk, and sending them again is harmless.
+      description: The body's first character tells JSON from CSV. The query parameters apply to CSV.
+      x-callers: [sensor, gateway, admin]
+      parameters:
+        - {name: sensor, in: query, description: The sensor of rows that name none., schema: {type: string}}
+        - {name: position, in: query, description: "LAT,LON of rows that have none.", schema: {type: string}}
+        - {name: zone, in: query, description: "Of times without one: UTC, -05:00, Europe/Paris.", schema: {type: string}}
+        - {name: dates, in: query, description: The order of a date's parts., schema: {enum: [dmy, mdy, ymd]}}
+        - {name: epoch, in: query, description: The unit of times that are bare numbers., schema: {enum: [s, ms, us, ns]}}
+        - {name: decimal, in: query, description: The decimal mark., schema: {enum: [point, comma]}}
+        - {name: column, in: query, description: NAME=COLUMN, schema: {type: array, items: {type: string}}}
+        - {name: skip, in: query, description: A column to leave out., schema: {type: array, items: {type: string}}}
+        - {name: header, in: query, description: "The columns' names, with commas between.", schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/Reading"
+                - {type: array, items: {$ref: "#/components/schemas/Reading"}}
+          application/x-ndjson:
+            schema: {type: string}
+          text/csv:
+            schema: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        "422": {$ref: "#/components/responses/NoGoodRow"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: exportReadings
+      summary: Stream readings by sensor and time, raw and calibrated. A sensor's token gets only its own.
+      x-callers: [sensor, admin]
+      parameters:
+        - {name: sensor, in: query, schema: {type: string}}
+        - {name: from, in: query, description: "RFC 3339, Unix seconds or a date.", schema: {type: string}}
+        - {name: to, in: query, description: The first moment left out., schema: {type: string}}
+        - {name: format, in: query, schema: {enum: [csv, geojson], default: csv}}
+        - $ref: "#/components/parameters/withRun"
+      responses:
+        "200":
+          description: >
+            sensor, time, lat, lon, the values, then QUANTITY_calibrated and QUANTITY_status. An export that cannot be
+            completed ends without its last chunk.
+          content:
+            text/csv:
+              schema: {type: string}
+            application/geo+json:
+              schema:
+                type: object
+                required: [type, features]
+                properties: {type: {const: FeatureCollection}, features: {type: array, items: {type: object}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/airrohr:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    post:
+      operationId: postAirrohr
+      summary: Store one report of Sensor.Community's airrohr firmware, dated by its arrival
+      security: [{bearer: []}, {basic: []}, {tokenInQuery: []}]
+      x-callers: [sensor, gateway, admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [sensordatavalues]
+              properties:
+                esp8266id: {type: string}
+                software_version: {type: string}
+                sensordatavalues:
+                  type: array
+                  items: {type: object, properties: {value_type: {type: string}, value: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        "422": {$ref: "#/components/responses/NoGoodRow"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/runs:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    post:
+      operationId: requestRun
+      summary: Ask for a run that sees everything acknowledged so far. Requests share the run that is queued.
+      x-callers: [admin]
+      responses:
+        "202": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listRuns
+      summary: The latest 1000 runs, and older ones whose results are kept
+      x-callers: [admin]
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [runs]
+                properties:
+                  runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/runs/{run}:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/run"
+    get:
+      operationId: getRun
+      summary: A run's state, and its outcome for each quantity
+      x-callers: [admin]
+      responses:
+        "200": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/runs/{run}/pin:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/run"
+    put:
+      operationId: pinRun
+      summary: Keep the run's results for good. It does not change which calibrations are served.
+      x-callers: [admin]
+      responses:
+        "200": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: unpinRun
+      summary: Let the run's results be dropped like any other's
+      x-callers: [admin]
+      responses:
+        "200": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/calibrations:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    get:
+      operationId: listCalibrations
+      summary: A record for each sensor and quantity, from the quantity's last good run
+      x-callers: [admin]
+      parameters:
+        - $ref: "#/components/parameters/withRun"
+      responses:
+        "200": {$ref: "#/components/responses/Calibrations"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/sensors/{sensor}/calibration:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/sensor"
+    get:
+      operationId: getCalibration
+      summary: The sensor's record for each quantity, with an ETag
+      x-callers: [sensor, gateway, admin]
+      parameters:
+        - {name: If-None-Match, in: header, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Calibrations"}
+        "304": {description: The records are still those of that ETag.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/sensors/{sensor}/calibration/history:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/sensor"
+    get:
+      operationId: getCalibrationHistory
+      summary: The sensor's records from every kept run, oldest first
+      x-callers: [sensor, gateway, admin]
+      responses:
+        "200": {$ref: "#/components/responses/Calibrations"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /ping:
+    get:
+      operationId: influxPing
+      summary: InfluxDB's check that the server is up
+      security: []
+      x-callers: []
+      responses:
+        "204": {description: It is.}
+
+  /write:
+    post:
+      operationId: influxWriteV1
+      summary: Store readings in InfluxDB 1's line protocol
+      security: [{bearer: []}, {basic: []}, {passwordInQuery: []}]
+      x-callers: [sensor, gateway, admin]
+      parameters:
+        - {name: db, in: query, required: true, description: The campaign., schema: {type: string}}
+        - $ref: "#/components/parameters/precision"
+      requestBody: {$ref: "#/components/requestBodies/LineProtocol"}
+      responses:
+        "204": {description: Every line is on disk.}
+        default: {$ref: "#/components/responses/InfluxError"}
+
+  /api/v2/write:
+    post:
+      operationId: influxWriteV2
+      summary: Store readings in InfluxDB 2's line protocol
+      security: [{bearer: []}, {basic: []}, {passwordInQuery: []}]
+      x-callers: [sensor, gateway, admin]
+      parameters:
+        - {name: bucket, in: query, required: true, description: The campaign., schema: {type: string}}
+        - $ref: "#/components/parameters/precision"
+      requestBody: {$ref: "#/components/requestBodies/LineProtocol"}
+      responses:
+        "204": {description: Every line is on disk.}
+        default:
+          description: An error. With 422 and "partial write", the good lines are on disk.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [code, message]
+                properties: {code: {type: string}, message: {type: string}}
+
+  /query:
+    parameters:
+      - {name: q, in: query, description: CREATE DATABASE or SHOW DATABASES., schema: {type: string}}
+    get:
+      operationId: influxQuery
+      summary: The statements with which InfluxDB's clients make sure of their database. They change nothing.
+      security: [{bearer: []}, {basic: []}, {passwordInQuery: []}]
+      x-callers: [sensor, gateway, admin]
+      responses:
+        "200": {$ref: "#/components/responses/InfluxResults"}
+        default: {$ref: "#/components/responses/InfluxError"}
+    post:
+      operationId: influxQueryByForm
+      summary: The same, with the statement in the URL or in a form
+      security: [{bearer: []}, {basic: []}, {passwordInQuery: []}]
+      x-callers: [sensor, gateway, admin]
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema: {type: object, properties: {q: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/InfluxResults"}
+        default: {$ref: "#/components/responses/InfluxError"}
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer, description: '"Authorization: Token ..." is taken too.'}
+    basic: {type: http, scheme: basic, description: The token is the password. The user name is ignored.}
+    passwordInQuery: {type: apiKey, in: query, name: p}
+    tokenInQuery: {type: apiKey, in: query, name: token}
+
+  parameters:
+    campaign:
+      {name: campaign, in: path, required: true, schema: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"}}
+    sensor: {name: sensor, in: path, required: true, schema: {type: string}}
+    run: {name: run, in: path, required: true, schema: {type: integer}}
+    withRun: {name: run, in: query, description: Use this kept run instead of the latest., schema: {type: integer}}
+    precision: {name: precision, in: query, schema: {enum: [ns, "n", us, u, ms, s, m, h], default: ns}}
+
+  requestBodies:
+    Roster:
+      required: true
+      description: What a row leaves out stays as it was. One bad row refuses the whole roster.
+      content:
+        application/json:
+          schema: {type: array, items: {$ref: "#/components/schemas/RosterEntry"}}
+        text/csv:
+          schema: {type: string}
+    LineProtocol:
+      required: true
+      content:
+        text/plain:
+          schema: {type: string, examples: ["air,sensor=bike-17 lat=50.9513,lon=1.8587,pm25=21.4 1772438410"]}
+
+  responses:
+    Problem:
+      description: An RFC 9457 problem document. 503 comes with Retry-After.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Settings:
+      description: The settings, with every default filled in.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Settings"}
+    Enrolment:
+      description: Each sensor once, in the roster's order. This is the only time that a token is shown.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [sensors]
+            properties:
+              sensors: {type: array, items: {$ref: "#/components/schemas/SensorToken"}}
+              notes: {$ref: "#/components/schemas/Texts"}
+    SensorToken:
+      description: The only time that the token is shown.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/SensorToken"}
+    Receipt:
+      description: The accepted rows are on disk.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Receipt"}
+    NoGoodRow:
+      description: Every row was rejected.
+      content:
+        application/problem+json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Problem"
+              - $ref: "#/components/schemas/Receipt"
+    Run:
+      description: The run.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Run"
+              - type: object
+                required: [outcomes]
+                properties:
+                  outcomes: {type: array, items: {$ref: "#/components/schemas/Outcome"}}
+    Calibrations:
+      description: The records.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [calibrations]
+            properties:
+              calibrations: {type: array, items: {$ref: "#/components/schemas/Calibration"}}
+    InfluxError:
+      description: An error. With "partial write", the good lines are on disk.
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {type: string}}}
+    InfluxResults:
+      description: The statement's result, which has an `error` if the token has no such campaign.
+      content:
+        application/json:
+          schema: {type: object, required: [results], properties: {results: {type: array, items: {type: object}}}}
+
+  schemas:
+    Time: {type: string, format: date-time}
+    TimeOrNull: {type: [string, "null"], format: date-time}
+    NumberOrNull: {type: [number, "null"]}
+    Numbers: {type: array, items: {type: number}}
+    Texts: {type: array, items: {type: string}}
+    Range:
+      description: "[low, high], with null for an open end."
+      type: [array, "null"]
+      items: {$ref: "#/components/schemas/NumberOrNull"}
+      minItems: 2
+      maxItems: 2
+    Status: {enum: [reference, absolute, inferred, relative, uncalibrated, faulty]}
+
+    Problem:
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string}
+
+    Settings:
+      type: object
+      properties:
+        every_s: {type: number, minimum: 1, default: 300, description: How often a run starts if anything changed.}
+        quantities: {type: object, additionalProperties: {$ref: "#/components/schemas/Quantity"}}
+        aliases:
+          description: Other names for `sensor`, `time`, `lat`, `lon` or any value.
+          type: object
+          additionalProperties: {$ref: "#/components/schemas/Texts"}
+
+    Quantity:
+      type: object
+      properties:
+        unit: {type: string}
+        aliases: {$ref: "#/components/schemas/Texts"}
+        distance_m: {type: number, default: 150}
+        window_s: {type: number, default: 300}
+        reach_m: {type: number, default: 5000}
+        method: {enum: [auto, in-cal, acin-cal, spin-cal, spain-cal, completion, multi-hop], default: auto}
+        response: {enum: [linear, offset], default: linear}
+        scale: {enum: [linear, decibel], default: linear}
+        valid_range: {$ref: "#/components/schemas/Range"}
+        covariates: {$ref: "#/components/schemas/Texts"}
+        datasheet: {type: object, properties: {offset: {type: number}, gain: {type: number}}}
+        mu: {type: number}
+        lambda: {type: number}
+        atoms: {type: integer}
+
+    RosterEntry:
+      type: object
+      required: [sensor]
+      properties:
+        sensor: {type: string}
+        role: {enum: [sensor, reference]}
+        quantities: {$ref: "#/components/schemas/Texts", description: Those that the role is limited to.}
+        model: {type: string}
+        lat: {type: number}
+        lon: {type: number}
+        mobile: {type: boolean, description: It no longer has a fixed position.}
+        averaging_s: {type: number}
+        stamp: {enum: [start, end]}
+        from: {type: string, description: "When the model, position or event took effect."}
+        event: {enum: [swap, cleaning], description: The calibration starts afresh.}
+
+    SensorToken:
+      type: object
+      required: [sensor]
+      properties:
+        sensor: {type: string}
+        token: {type: string}
+
+    Token:
+      type: object
+      required: [id, kind, created_at, expires_at]
+      properties:
+        id: {type: integer}
+        kind: {enum: [sensor, gateway, join]}
+        sensor: {type: string}
+        label: {type: string}
+        references: {$ref: "#/components/schemas/Texts"}
+        uses_left: {type: integer}
+        created_at: {$ref: "#/components/schemas/Time"}
+        expires_at: {$ref: "#/components/schemas/TimeOrNull"}
+
+    Activity:
+      type: object
+      required: [last_contact, newest_reading, accepted, rejected, share_without_fix, last_rejection]
+      properties:
+        last_contact: {$ref: "#/components/schemas/TimeOrNull", description: When the last upload came.}
+        newest_reading: {$ref: "#/components/schemas/TimeOrNull", description: By the readings' own times.}
+        accepted: {type: integer, description: Rows. One sent twice counts twice.}
+        rejected: {type: integer}
+        share_without_fix: {$ref: "#/components/schemas/NumberOrNull"}
+        last_rejection:
+          type: [object, "null"]
+          required: [at, field, message]
+          properties: {at: {$ref: "#/components/schemas/Time"}, field: {type: string}, message: {type: string}}
+
+    CampaignOverview:
+      allOf:
+        - type: object
+          required: [campaign, quantities, sensors]
+          properties:
+            campaign: {type: string}
+            quantities: {$ref: "#/components/schemas/Texts"}
+            sensors: {type: integer}
+        - $ref: "#/components/schemas/Activity"
+
+    SensorFacts:
+      type: object
+      required: [model, lat, lon]
+      properties:
+        model: {type: [string, "null"]}
+        lat: {$ref: "#/components/schemas/NumberOrNull"}
+        lon: {$ref: "#/components/schemas/NumberOrNull"}
+
+    SensorOverview:
+      allOf:
+        - $ref: "#/components/schemas/SensorFacts"
+        - $ref: "#/components/schemas/Activity"
+        - type: object
+          required: [sensor, role, quantities, averaging_s, stamp, history, origin, statuses]
+          properties:
+            sensor: {type: string}
+            role: {enum: [sensor, reference]}
+            quantities: {$ref: "#/components/schemas/Texts", description: Those that the role is limited to.}
+            averaging_s: {type: number}
+            stamp: {enum: [start, end]}
+            history:
+              type: array
+              items:
+                allOf:
+                  - $ref: "#/components/schemas/SensorFacts"
+                  - type: object
+                    properties: {from: {$ref: "#/components/schemas/TimeOrNull"}, new_hardware: {type: boolean}}
+            origin:
+              description: From a roster, by a join code, or first seen in a gateway's or the admin's readings.
+              enum: [enrolled, joined, seen]
+            statuses:
+              type: array
+              items:
+                type: object
+                required: [quantity, status]
+                properties:
+                  quantity: {type: string}
+                  status: {$ref: "#/components/schemas/Status"}
+                  reason: {type: string}
+
+    Reading:
+      type: object
+      required: [time]
+      properties:
+        sensor: {type: string, description: May be left out with a sensor's own token.}
+        time: {type: [string, number], description: RFC 3339 or Unix seconds.}
+        lat: {$ref: "#/components/schemas/NumberOrNull"}
+        lon: {$ref: "#/components/schemas/NumberOrNull"}
+      additionalProperties: {$ref: "#/components/schemas/NumberOrNull"}
+
+    Receipt:
+      type: object
+      required: [accepted, rejected, errors]
+      properties:
+        accepted: {type: integer}
+        rejected: {type: integer}
+        errors:
+          description: Of the first 100 rejected rows.
+          type: array
+          items:
+            type: object
+            required: [row, field, message]
+            properties:
+              row: {type: integer, description: "From 1: the line of CSV, or the place among JSON readings."}
+              field: {type: string}
+              message: {type: string}
+        notes: {$ref: "#/components/schemas/Texts", description: What was left out or assumed.}
+
+    Run:
+      type: object
+      required: [run, state, trigger, requested_at, started_at, finished_at, error, pinned, kept]
+      properties:
+        run: {type: integer}
+        state: {enum: [queued, running, done, failed], description: It has failed if every quantity did.}
+        trigger: {enum: [request, schedule]}
+        requested_at: {$ref: "#/components/schemas/Time"}
+        started_at: {$ref: "#/components/schemas/TimeOrNull"}
+        finished_at: {$ref: "#/components/schemas/TimeOrNull"}
+        error: {type: [string, "null"], description: "Why the run, or any of its quantities, failed."}
+        pinned: {type: boolean}
+        kept: {type: boolean, description: False once its results have been dropped.}
+
+    Outcome:
+      type: object
+      required: [quantity, failure, readings, rendezvous, evidence, advice, notes, warnings]
+      properties:
+        quantity: {type: string}
+        failure: {type: [string, "null"]}
+        readings: {type: integer}
+        rendezvous: {type: integer}
+        evidence:
+          type: object
+          properties:
+            held_out: {$ref: "#/components/schemas/HeldOutError"}
+            references_left_out:
+              type: array
+              items:
+                type: object
+                properties: {reference: {type: string}, error: {$ref: "#/components/schemas/HeldOutError"}}
+            colocations:
+              type: array
+              items:
+                type: object
+                properties:
+                  sensor: {type: string}
+                  reference: {type: string}
+                  hours: {type: integer}
+                  raw: {$ref: "#/components/schemas/Agreement"}
+                  calibrated: {$ref: "#/components/schemas/Agreement"}
+        advice:
+          type: object
+          properties:
+            distance_m: {$ref: "#/components/schemas/NumberOrNull"}
+            window_s: {$ref: "#/components/schemas/NumberOrNull"}
+            visits:
+              type: array
+              items:
+                type: object
+                properties: {group: {$ref: "#/components/schemas/Texts"}, sensor: {type: string}, reference: {type: string}}
+        notes: {$ref: "#/components/schemas/Texts"}
+        warnings: {$ref: "#/components/schemas/Texts"}
+
+    HeldOutError:
+      type: [object, "null"]
+      properties: {count: {type: integer}, rmse_before: {type: number}, rmse_after: {type: number}}
+
+    Agreement:
+      type: object
+      properties:
+        slope: {$ref: "#/components/schemas/NumberOrNull"}
+        intercept: {$ref: "#/components/schemas/NumberOrNull"}
+        r_squared: {$ref: "#/components/schemas/NumberOrNull"}
+        rmse: {$ref: "#/components/schemas/NumberOrNull"}
+        nrmse_percent: {$ref: "#/components/schemas/NumberOrNull"}
+
+    Calibration:
+      type: object
+      required: [sensor, quantity, status, offset, gain, offset_sd, gain_sd, offset_gain_correlation, correction,
+                 fitted_range, faults, run, computed_at]
+      properties:
+        sensor: {type: string}
+        quantity: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        reason: {type: string, description: With every status but reference and absolute.}
+        offset: {type: number}
+        gain: {type: number}
+        offset_sd: {$ref: "#/components/schemas/NumberOrNull"}
+        gain_sd: {$ref: "#/components/schemas/NumberOrNull"}
+        offset_gain_correlation: {$ref: "#/components/schemas/NumberOrNull"}
+        correction:
+          oneOf:
+            - $ref: "#/components/schemas/LinearCorrection"
+            - $ref: "#/components/schemas/CovariateCorrection"
+        fitted_range: {$ref: "#/components/schemas/Range"}
+        rendezvous: {type: integer, description: Only for the admin.}
+        hops: {type: [integer, "null"], description: Only for the admin.}
+        faults:
+          type: array
+          items:
+            allOf:
+              - $ref: "#/components/schemas/Span"
+              - {type: object, properties: {reason: {type: string}}}
+        stuck_covariates:
+          type: array
+          items:
+            allOf:
+              - $ref: "#/components/schemas/Span"
+              - {type: object, properties: {name: {type: string}, value: {type: number}}}
+        periods:
+          description: The parameters through time, if they ever changed.
+          type: array
+          items:
+            type: object
+            properties:
+              from: {$ref: "#/components/schemas/TimeOrNull"}
+              declared: {type: boolean, description: False if the period starts at a jump that the run found.}
+              status: {$ref: "#/components/schemas/Status"}
+              knots:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    time: {$ref: "#/components/schemas/TimeOrNull"}
+                    offset: {type: number}
+                    gain: {type: number}
+              covariates: {type: array, items: {$ref: "#/components/schemas/CovariateEffect"}}
+        run: {type: [integer, "null"]}
+        computed_at: {$ref: "#/components/schemas/TimeOrNull"}
+
+    Span:
+      type: object
+      properties:
+        from: {$ref: "#/components/schemas/TimeOrNull"}
+        to: {$ref: "#/components/schemas/TimeOrNull"}
+
+    LinearCorrection:
+      description: true = intercept + slope * raw
+      type: object
+      required: [form, intercept, slope]
+      properties:
+        form: {const: linear}
+        intercept: {type: number}
+        slope: {type: number}
+        valid_range: {$ref: "#/components/schemas/Range"}
+
+    CovariateCorrection:
+      description: true = (raw - offset - the covariates' offsets) / (gain * exp(the sum of their log gains))
+      type: object
+      required: [form, offset, gain, covariates]
+      properties:
+        form: {const: covariates}
+        offset: {type: number}
+        gain: {type: number}
+        covariates: {type: array, items: {$ref: "#/components/schemas/CovariateEffect"}}
+        valid_range: {$ref: "#/components/schemas/Range"}
+
+    CovariateEffect:
+      description: Linear between the knots and flat beyond. The defaults stand in for an absent, invalid or stuck value.
+      type: object
+      required: [name, valid_range, knots, offset, log_gain, default_offset, default_log_gain]
+      properties:
+        name: {type: string}
+        valid_range: {$ref: "#/components/schemas/Range"}
+        knots: {$ref: "#/components/schemas/Numbers"}
+        offset: {$ref: "#/components/schemas/Numbers"}
+        log_gain: {$ref: "#/components/schemas/Numbers"}
+        default_offset: {type: number}
+        default_log_gain: {type: number}
+        stuck_values: {$ref: "#/components/schemas/Numbers"}

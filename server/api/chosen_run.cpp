@@ -1,0 +1,25 @@
+#include "server/api/chosen_run.hpp"
+
+#include <fmt/format.h>
+
+namespace crowdcal {
+
+Result<RunResults, Problem> chosen_results(const Call& call, const CampaignSnapshot& snapshot) {
+  const std::optional<std::string> number = call.parameter("run");
+  if (!number) return RunResults{snapshot.setup->settings.quantities, snapshot.results};
+  std::optional<RunResults> results = load_results(call.store, *call.campaign, number_in(*number));
+  if (results) return *std::move(results);
+  const std::optional<RunDetails> details = find_run(call.store, *call.campaign, number_in(*number));
+  return details ? has_no_results(details->run) : no_such_run(*number);
+}
+
+Problem no_such_run(std::string_view number) {
+  return {404, fmt::format("The campaign has no run {}.", in_quotes(number))};
+}
+
+Problem has_no_results(const Run& run) {
+  if (run.kept) return {409, fmt::format("Run {} has no results: its state is {}.", run.number, name_of(run.state))};
+  return {409, fmt::format("The results of run {} are no longer kept. Pin a run to keep them.", run.number)};
+}
+
+}  // namespace crowdcal

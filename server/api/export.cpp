@@ -1,0 +1,162 @@
+#include "proto/export.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "proto/text/time.hpp"
+#include "server/api/chosen_run.hpp"
+#include "server/api/handlers.hpp"
+#include "server/store/days.hpp"
+#include "server/store/stored_readings.hpp"
+
+namespace crowdcal {
+namespace {
+
+constexpr std::size_t kPartBytes = 256 << 10;
+constexpr std::size_t kRowsAtOnce = 1024;
+
+// The quantities, whether or not they have readings yet, and then the other values by name.
+std::vector<std::string> column_names(const CampaignSnapshot& snapshot, const RunResults& run) {
+  std::vector<std::string> names(run.quantities.size());
+  std::ranges::transform(run.quantities, names.begin(), &QuantitySettings::name);
+  for (const std::string& name : snapshot.value_names) {
+    if (std::ranges::count(run.quantities, name, &QuantitySettings::name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
+// A map has no use for a fixed sensor's readings without its position.
+void fill_fixed_positions(Series& rows, const Sensor& sensor) {
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const SensorFacts* facts = sensor.facts_at(rows.time_ms[row]);
+    if (facts == nullptr || !facts->position || Position{rows.lat[row], rows.lon[row]}.is_fix()) continue;
+    rows.lat[row] = facts->position->lat;
+    rows.lon[row] = facts->position->lon;
+  }
+}
+
+// Writes readings by sensor and time, holding one day of one sensor in memory.
+class Export {
+ public:
+  Export(Store& store, CampaignSnapshot snapshot, RunResults run, TimeSpan span, ExportFormat format)
+      : snapshot_(std::move(snapshot)),
+        run_(std::move(run)),
+        span_(span),
+        format_(format),
+        readings_(store, snapshot_),
+        writer_(format, column_names(snapshot_, run_), run_.quantities) {}
+
+  bool write_part(std::string& out) {
+    if (!std::exchange(has_begun_, true)) writer_.begin(out);
+    if (is_exhausted_) {
+      // Only now, so that the client has been sent all that could be read before it is cut off.
+      if (!readings_.was_whole()) throw std::runtime_error("some readings are damaged, or the campaign was deleted");
+      writer_.end(out);
+      return false;
+    }
+    while (out.size() < kPartBytes && !is_exhausted_) {
+      if (row_ < end_row_) {
+        const std::size_t last = std::min(row_ + kRowsAtOnce, end_row_);
+        writer_.write(out, sensor().name, rows_, std::exchange(row_, last), last, calibrations_);
+      } else if (next_day_ < days_.size()) {
+        open_next_day();
+      } else if (sensors_opened_ < snapshot_.sensors.size()) {
+        open_next_sensor();
+      } else {
+        is_exhausted_ = true;
+      }
+    }
+    return true;
+  }
+
+ private:
+  const Sensor& sensor() const { return *snapshot_.sensors[sensors_opened_ - 1].sensor; }
+
+  void open_next_sensor() {
+    days_ = readings_.days_of(sensors_opened_++, span_);
+    next_day_ = 0;
+    applied_.clear();
+    calibrations_.clear();
+    for (const QuantitySettings& quantity : run_.quantities) {
+      calibrations_.push_back(&applied_.emplace_back(run_.results, sensor(), quantity).get());
+    }
+  }
+
+  void open_next_day() {
+    rows_ = readings_.read(sensors_opened_ - 1, days_[next_day_++]);
+    if (format_ == ExportFormat::kGeoJson) fill_fixed_positions(rows_, sensor());
+    row_ = first_row_from(rows_, span_.from_ms);
+    end_row_ = first_row_from(rows_, span_.to_ms);
+  }
+
+  CampaignSnapshot snapshot_;
+  RunResults run_;
+  TimeSpan span_;
+  ExportFormat format_;
+  StoredReadings readings_;
+  ExportWriter writer_;
+  bool has_begun_ = false;
+  bool is_exhausted_ = false;
+
+  std::uint32_t sensors_opened_ = 0;
+  std::deque<AppliedCalibration> applied_;
+  std::vector<const Calibration*> calibrations_;
+  std::vector<std::int64_t> days_;
+  std::size_t next_day_ = 0;
+  Series rows_;
+  std::size_t row_ = 0;
+  std::size_t end_row_ = 0;
+};
+
+Result<std::int64_t, Problem> time_parameter(const Call& call, std::string_view name, std::int64_t otherwise) {
+  std::optional<std::string> text = call.parameter(name);
+  if (!text) return otherwise;
+  // The plus of an offset such as +01:00 arrives as a space unless the client escaped it.
+  if (text->size() > 6 && (*text)[text->size() - 6] == ' ' && text->find('T') != std::string::npos) {
+    (*text)[text->size() - 6] = '+';
+  }
+  const Result<std::int64_t> time_ms = parse_time_or_date(*text);
+  if (!time_ms) return Problem{400, fmt::format("{}: {}", name, time_ms.error().message)};
+  return *time_ms;
+}
+
+Result<TimeSpan, Problem> span_of(const Call& call) {
+  const Result<std::int64_t, Problem> from_ms = time_parameter(call, "from", kBeforeAll);
+  if (!from_ms) return from_ms.error();
+  const Result<std::int64_t, Problem> to_ms = time_parameter(call, "to", kAfterAll);
+  if (!to_ms) return to_ms.error();
+  if (*to_ms < *from_ms) return Problem{400, "`to` is before `from`."};
+  return TimeSpan{*from_ms, *to_ms};
+}
+
+}  // namespace
+
+Answer get_readings(Call& call) {
+  std::optional<std::string> sensor = call.parameter("sensor");
+  if (!call.is_admin()) {
+    if (sensor && *sensor != call.token->sensor) return Problem{403, "A sensor may read only its own readings."};
+    sensor = call.token->sensor;
+  }
+  if (auto problem = call.refuse_parameters_but({"sensor", "from", "to", "run", "format"})) return *problem;
+  const std::string format = call.parameter("format").value_or("csv");
+  if (format != "csv" && format != "geojson") return Problem{400, "`format` is csv or geojson."};
+  const Result<TimeSpan, Problem> span = span_of(call);
+  if (!span) return span.error();
+  CampaignSnapshot snapshot = snapshot_of(*call.campaign, sensor);
+  if (sensor && snapshot.sensors.empty()) return no_such_sensor(*sensor);
+  Result<RunResults, Problem> run = chosen_results(call, snapshot);
+  if (!run) return run.error();
+
+  const bool is_csv = format == "csv";
+  const auto download = std::make_shared<Export>(call.store, std::move(snapshot), *std::move(run), *span,
+                                                 is_csv ? ExportFormat::kCsv : ExportFormat::kGeoJson);
+  return http::Response{
+      .content_type = is_csv ? "text/csv; charset=utf-8" : "application/geo+json",
+      .headers = {{"Cache-Control", "no-store"},
+                  {"Content-Disposition", fmt::format("attachment; filename=\"{}.{}\"", call.campaign->name, format)}},
+      .stream = [download](std::string& out) { return download->write_part(out); }};
+}
+
+}  // namespace crowdcal

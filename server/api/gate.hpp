@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "server/api/routes.hpp"
+
+namespace crowdcal {
+
+// Decides who is calling, and whether they may.
+class Gate {
+ public:
+  Gate(Store& store, std::string_view admin_token);
+
+  // Fills in the call's token and campaign, or says why it may not go on.
+  std::optional<Problem> check(const Route& route, Call& call) const;
+
+ private:
+  std::shared_ptr<const Token> identify(const Route& route, const http::Request& request) const;
+  std::shared_ptr<const Token> token_for(std::string_view secret) const;
+  std::optional<Problem> find_campaign(const Route& route, Call& call) const;
+
+  Store& store_;
+  Digest admin_digest_;
+  std::shared_ptr<const Token> admin_;
+};
+
+}  // namespace crowdcal

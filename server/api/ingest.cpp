@@ -1,0 +1,123 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "proto/readings/decode.hpp"
+#include "proto/text/time.hpp"
+#include "server/api/handlers.hpp"
+#include "server/store/sensors.hpp"
+#include "server/store/uploads.hpp"
+
+namespace crowdcal {
+namespace {
+
+std::optional<Problem> check_right_to_write(const Call& call, const std::string& sensor) {
+  const Token& token = *call.token;
+  if (token.kind == TokenKind::kSensor && sensor != token.sensor) {
+    return Problem{403, fmt::format("This token is for the sensor {}, but a reading names {}. Nothing was stored.",
+                                    in_quotes(token.sensor), in_quotes(sensor))};
+  }
+  if (token.kind != TokenKind::kGateway || std::ranges::count(token.references, sensor) > 0) return std::nullopt;
+  const auto state = call.campaign->state.lock();
+  const Member* member = state->find(sensor);
+  if (member == nullptr || member->sensor->role != Role::kReference) return std::nullopt;
+  return Problem{
+      403, fmt::format("This gateway has not been granted the reference {}. Nothing was stored.", in_quotes(sensor))};
+}
+
+std::optional<Problem> check_rights(const Call& call, const Decoded& decoded) {
+  for (const std::string& sensor : decoded.batch.sensor_names) {
+    if (std::optional<Problem> problem = check_right_to_write(call, sensor)) return problem;
+  }
+  for (const auto& [sensor, rejections] : decoded.rejections) {
+    if (std::optional<Problem> problem = check_right_to_write(call, sensor)) return problem;
+  }
+  return std::nullopt;
+}
+
+// Devices do not show what the server says, so the cause is kept where the organiser can see it.
+Problem noted(const Call& call, Problem problem) {
+  if (call.token->kind == TokenKind::kSensor) {
+    note_rejection(*call.campaign, call.token->sensor, 0, {.time_ms = wall_clock_ms(), .message = problem.detail});
+  }
+  return problem;
+}
+
+http::Response response_to(const Receipt& receipt, Dialect dialect) {
+  if (dialect == Dialect::kNative) {
+    http::Response response = json_response(encode_receipt(receipt), receipt.is_refusal() ? 422 : 200);
+    if (receipt.is_refusal()) response.content_type = "application/problem+json";
+    return response;
+  }
+  if (receipt.rejected == 0) return {.status = 204};
+  // InfluxDB's own status and words, by which its clients know not to send the batch again.
+  const int status = dialect == Dialect::kInfluxV2 && !receipt.is_refusal() ? 422 : 400;
+  const RowError& first = receipt.errors.front();
+  return refusal({status, fmt::format("partial write: line {}: {}{}{} dropped={}", first.row, first.field,
+                                      first.field.empty() ? "" : ": ", first.message, receipt.rejected)},
+                 dialect);
+}
+
+// What is left to do once the good rows are on disk.
+struct Conclusion {
+  std::shared_ptr<Campaign> campaign;
+  std::map<std::string, Rejections> rejections;
+  Receipt receipt;
+  Dialect dialect = Dialect::kNative;
+  http::Reply reply;
+
+  void operator()(const std::exception_ptr& error) const {
+    if (error) return reply(refusal(problem_from(error), dialect));
+    for (const auto& [sensor, rejected] : rejections) {
+      note_rejection(*campaign, sensor, rejected.count, {wall_clock_ms(), rejected.last.field, rejected.last.message});
+    }
+    reply(response_to(receipt, dialect));
+  }
+};
+
+// The one path of every wire format: decode, check the token's rights, store, and only then answer.
+template <class Decode>
+Answer ingest(Call& call, Decode decode) {
+  const std::shared_ptr<const Setup> setup = call.campaign->state.lock()->setup;
+  DecodeResult decoded =
+      decode(DecodeOptions{.now_ms = wall_clock_ms(), .sensor = call.token->sensor, .vocabulary = &setup->vocabulary});
+  if (!decoded) return noted(call, {decoded.error().too_large ? 413 : 400, decoded.error().message});
+  if (std::optional<Problem> problem = check_rights(call, *decoded)) return noted(call, *problem);
+
+  Conclusion conclude{call.campaign,
+                      std::move(decoded->rejections),
+                      {decoded->accepted(), decoded->rejected(), std::move(decoded->errors), std::move(decoded->notes)},
+                      call.dialect,
+                      call.reply};
+  if (decoded->accepted() == 0) {
+    conclude(nullptr);
+    return AnswersLater{};
+  }
+  const std::optional<UploadRefusal> refused =
+      append_upload(call.store, call.campaign, decoded->batch, std::move(conclude));
+  if (!refused) return AnswersLater{};
+  if (*refused == UploadRefusal::kBusy) return too_busy();
+  return noted(call, {400, fmt::format("A campaign holds up to {} names of values beside those in its settings, and "
+                                       "these readings would add more. Nothing was stored.",
+                                       call.store.limits().value_names)});
+}
+
+}  // namespace
+
+Answer post_readings(Call& call) {
+  const Result<CsvOptions> csv = parse_csv_options(call.request.query);
+  if (!csv) return noted(call, {400, csv.error().message});
+  return ingest(call, [&](const DecodeOptions& options) { return decode_readings(call.body, options, *csv); });
+}
+
+Answer post_airrohr(Call& call) {
+  return ingest(call, [&](const DecodeOptions& options) { return decode_airrohr(call.body, options); });
+}
+
+Answer post_line_protocol(Call& call) {
+  const Result<std::int64_t> unit_ns = precision_ns(call.request.parameter("precision").value_or(""));
+  if (!unit_ns) return noted(call, {400, unit_ns.error().message});
+  return ingest(call, [&](const DecodeOptions& options) { return decode_line_protocol(call.body, options, *unit_ns); });
+}
+
+}  // namespace crowdcal

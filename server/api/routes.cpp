@@ -1,0 +1,77 @@
+#include "server/api/routes.hpp"
+
+#include <array>
+
+#include "server/api/handlers.hpp"
+
+namespace crowdcal {
+namespace {
+
+constexpr Callers kWriters = kSensor | kGateway | kAdmin;
+
+constexpr Route quick(Route route) {
+  route.is_quick = true;
+  return route;
+}
+
+constexpr Route creating(Route route) {
+  route.may_name_new_campaign = true;
+  return route;
+}
+
+constexpr Route with_token_in(std::string_view parameter, Route route) {
+  route.token_parameter = parameter;
+  return route;
+}
+
+constexpr Route influx(Dialect dialect, std::string_view campaign_parameter, Route route) {
+  route.dialect = dialect;
+  route.campaign_parameter = campaign_parameter;
+  return quick(with_token_in("p", route));
+}
+
+constexpr auto kRoutes = std::to_array<Route>({
+    quick({"GET", "/health", kAnybody, get_health}),
+    {"GET", "/v1/campaigns", kAdmin, get_campaigns},
+    creating({"PUT", "/v1/campaigns/{campaign}", kAdmin, put_campaign}),
+    {"GET", "/v1/campaigns/{campaign}", kAdmin, get_campaign},
+    {"DELETE", "/v1/campaigns/{campaign}", kAdmin, delete_campaign},
+
+    {"POST", "/v1/campaigns/{campaign}/sensors", kAdmin, post_sensors, kLargeBodyBytes},
+    {"PATCH", "/v1/campaigns/{campaign}/sensors", kAdmin, patch_sensors, kLargeBodyBytes},
+    {"GET", "/v1/campaigns/{campaign}/sensors", kAdmin, get_sensors},
+    {"GET", "/v1/campaigns/{campaign}/sensors/{sensor}", kSensor | kAdmin, get_sensor},
+    {"POST", "/v1/campaigns/{campaign}/join", kJoinCode, post_join},
+
+    {"POST", "/v1/campaigns/{campaign}/tokens", kAdmin, post_token},
+    {"GET", "/v1/campaigns/{campaign}/tokens", kAdmin, get_tokens},
+    {"DELETE", "/v1/campaigns/{campaign}/tokens/{id}", kAdmin, delete_token},
+    {"POST", "/v1/campaigns/{campaign}/sensors/{sensor}/token", kAdmin, post_sensor_token},
+    {"DELETE", "/v1/campaigns/{campaign}/sensors/{sensor}/token", kAdmin, delete_sensor_token},
+
+    quick({"POST", "/v1/campaigns/{campaign}/readings", kWriters, post_readings, kLargeBodyBytes}),
+    {"GET", "/v1/campaigns/{campaign}/readings", kSensor | kAdmin, get_readings},
+    quick(with_token_in("token", {"POST", "/v1/campaigns/{campaign}/airrohr", kWriters, post_airrohr})),
+
+    {"POST", "/v1/campaigns/{campaign}/runs", kAdmin, post_run},
+    {"GET", "/v1/campaigns/{campaign}/runs", kAdmin, get_runs},
+    {"GET", "/v1/campaigns/{campaign}/runs/{run}", kAdmin, get_run},
+    {"PUT", "/v1/campaigns/{campaign}/runs/{run}/pin", kAdmin, put_pin},
+    {"DELETE", "/v1/campaigns/{campaign}/runs/{run}/pin", kAdmin, delete_pin},
+
+    {"GET", "/v1/campaigns/{campaign}/calibrations", kAdmin, get_calibrations},
+    quick({"GET", "/v1/campaigns/{campaign}/sensors/{sensor}/calibration", kWriters, get_calibration}),
+    {"GET", "/v1/campaigns/{campaign}/sensors/{sensor}/calibration/history", kWriters, get_calibration_history},
+
+    quick({"GET", "/ping", kAnybody, get_ping}),
+    influx(Dialect::kInfluxV1, "db", {"POST", "/write", kWriters, post_line_protocol, kLargeBodyBytes}),
+    influx(Dialect::kInfluxV2, "bucket", {"POST", "/api/v2/write", kWriters, post_line_protocol, kLargeBodyBytes}),
+    influx(Dialect::kInfluxV1, "", {"GET", "/query", kWriters, run_influx_query}),
+    influx(Dialect::kInfluxV1, "", {"POST", "/query", kWriters, run_influx_query}),
+});
+
+}  // namespace
+
+std::span<const Route> routes() { return kRoutes; }
+
+}  // namespace crowdcal

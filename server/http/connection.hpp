@@ -1,0 +1,92 @@
+#pragma once
+
+// Private to the transport: no other file should pay for these headers.
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "server/http/service.hpp"
+#include "server/http/workers.hpp"
+
+namespace crowdcal::http {
+
+using Clock = std::chrono::steady_clock;
+using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
+
+struct SharedByConnections {
+  Limits limits;
+  Service& service;
+  Workers& workers;
+  std::string date_header;
+  std::size_t bodies_in_memory_bytes = 0;
+  bool draining = false;
+};
+
+// One client, served a request at a time on the I/O thread. It always has exactly one thing under way (a read, a write,
+// the service's answer or a stream's next part) and ends only as that completes, so callbacks need not keep it alive.
+class Connection {
+ public:
+  Connection(Socket socket, SharedByConnections& shared);
+
+  // `destroy` is the last thing that the connection calls.
+  void start(std::function<void()> destroy);
+  void enforce_deadline(Clock::time_point now);
+  void close();
+
+  bool is_idle() const { return phase_ == Phase::kIdle; }
+  // Since when it has waited for a request's header; the end of time if it has one.
+  Clock::time_point waiting_since() const;
+
+ private:
+  enum class Phase { kIdle, kHeader, kBody, kServing, kWriting, kLingering };
+
+  void await_request();
+  void read();
+  void parse();
+  bool admit();
+  bool account_for_body();
+  void serve();
+  void refuse(int status, std::string_view detail);
+  void respond(Response response);
+  void write(void (Connection::*next)());
+  void resume_body();
+  void pull_stream();
+  void finish_response();
+  void linger();
+  void end();
+
+  void enter(Phase phase, Clock::duration patience);
+  void note_progress(std::size_t bytes);
+  void release_body();
+
+  Socket socket_;
+  Socket::executor_type executor_;
+  SharedByConnections& shared_;
+  std::function<void()> destroy_;
+  Phase phase_ = Phase::kIdle;
+  Clock::time_point deadline_;
+  Clock::time_point idle_since_;
+  std::size_t progress_bytes_ = 0;
+
+  boost::beast::flat_buffer input_;
+  std::optional<boost::beast::http::request_parser<boost::beast::http::string_body>> parser_;
+  Request request_;
+  Admission admission_;
+  std::size_t body_bytes_ = 0;  // This connection's share of `bodies_in_memory_bytes`.
+
+  std::string output_;
+  std::size_t written_ = 0;
+  Stream stream_;
+  bool head_only_ = false;
+  bool speaks_1_1_ = true;
+  bool keep_alive_ = false;
+};
+
+}  // namespace crowdcal::http

@@ -1,0 +1,103 @@
+#include "server/http/listener.hpp"
+
+#include <boost/asio/basic_socket_acceptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <list>
+#include <thread>
+
+#include "server/http/connection.hpp"
+
+namespace crowdcal::http {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+
+class Listener::Loop {
+ public:
+  Loop(const std::string& host, std::uint16_t port, const Limits& limits, Service& service, Workers& workers)
+      : shared_{.limits = limits, .service = service, .workers = workers} {
+    try {
+      const tcp::endpoint endpoint = *tcp::resolver(context_).resolve(host, std::to_string(port)).begin();
+      acceptor_ = Acceptor(context_.get_executor(), endpoint);
+    } catch (const boost::system::system_error& error) {
+      throw std::runtime_error(fmt::format("cannot listen on {}:{}: {}", host, port, error.code().message()));
+    }
+    port_ = acceptor_.local_endpoint().port();
+    tick();
+    thread_ = std::jthread([this] { context_.run(); });
+  }
+
+  ~Loop() {
+    asio::post(context_, [this] {
+      shared_.draining = true;
+      drain_deadline_ = Clock::now() + shared_.limits.drain;
+      acceptor_.close();
+      timer_.cancel();
+    });
+  }
+
+  std::uint16_t port() const { return port_; }
+
+ private:
+  using Acceptor = asio::basic_socket_acceptor<tcp, asio::io_context::executor_type>;
+
+  void accept() {
+    accepting_ = true;
+    acceptor_.async_accept([this](boost::system::error_code error, Socket socket) {
+      // Without a file descriptor to spare, accepting again at once would spin. The next tick tries again.
+      accepting_ = false;
+      if (error || shared_.draining) return;
+      if (connections_.size() < shared_.limits.connections || make_room()) {
+        const auto place = connections_.emplace(connections_.end(), std::move(socket), shared_);
+        place->start([this, place] { connections_.erase(place); });
+      }
+      accept();
+    });
+  }
+
+  bool make_room() {
+    const auto oldest = std::ranges::min_element(connections_, {}, &Connection::waiting_since);
+    if (oldest->waiting_since() == Clock::time_point::max()) return false;
+    oldest->close();
+    return true;
+  }
+
+  // One timer for all connections costs far less than arming one for each read and write.
+  void tick() {
+    const Clock::time_point now = Clock::now();
+    shared_.date_header = fmt::format("Date: {:%a, %d %b %Y %T} GMT\r\n", fmt::gmtime(std::time(nullptr)));
+    for (Connection& connection : connections_) {
+      if (shared_.draining && (now >= drain_deadline_ || connection.is_idle())) connection.close();
+      connection.enforce_deadline(now);
+    }
+    if (shared_.draining && connections_.empty()) return;
+    if (!shared_.draining && !accepting_) accept();
+
+    const Limits& limits = shared_.limits;
+    const std::chrono::milliseconds longest(shared_.draining ? 2 : 500);
+    timer_.expires_after(std::min({longest, limits.idle / 4, limits.header / 4, limits.stall / 4}));
+    timer_.async_wait([this](boost::system::error_code) { tick(); });
+  }
+
+  asio::io_context context_{1};
+  Acceptor acceptor_{context_.get_executor()};
+  asio::steady_timer timer_{context_};
+  SharedByConnections shared_;
+  std::list<Connection> connections_;
+  Clock::time_point drain_deadline_;
+  bool accepting_ = false;
+  std::uint16_t port_ = 0;
+  std::jthread thread_;
+};
+
+Listener::Listener(const std::string& host, std::uint16_t port, const Limits& limits, Service& service,
+                   Workers& workers)
+    : loop_(std::make_unique<Loop>(host, port, limits, service, workers)), port_(loop_->port()) {}
+
+Listener::~Listener() = default;
+
+}  // namespace crowdcal::http

@@ -1,0 +1,30 @@
+#include "server/jobs/calibration_job.hpp"
+
+#include <fmt/format.h>
+
+#include "server/store/results.hpp"
+#include "server/store/stored_readings.hpp"
+
+namespace crowdcal {
+
+RunEnding calibrate_campaign(Store& store, Campaign& campaign, const Calibrator& calibrator,
+                             const RunOptions& options) {
+  const CampaignSnapshot snapshot = snapshot_of(campaign);
+  const StoredReadings readings(store, snapshot);
+  std::vector<Sensor> sensors;
+  sensors.reserve(snapshot.sensors.size());
+  for (const CampaignSnapshot::Entry& entry : snapshot.sensors) sensors.push_back(*entry.sensor);
+
+  std::vector<Outcome> outcomes;
+  for (const QuantitySettings& quantity : snapshot.setup->settings.quantities) {
+    if (options.stop.stop_requested()) return {};
+    Outcome& outcome = outcomes.emplace_back(calibrator(readings, sensors, quantity, options));
+    if (readings.damaged() > 0) {
+      outcome.warnings.push_back(fmt::format(
+          "{} stored blocks of readings are damaged and were left out. Restore a backup.", readings.damaged()));
+    }
+  }
+  return calibration_ending(snapshot, std::move(outcomes));
+}
+
+}  // namespace crowdcal

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+
+#include "core/calibrate.hpp"
+#include "server/store/runs.hpp"
+
+namespace crowdcal {
+
+using Calibrator = std::function<decltype(calibrate)>;
+
+// Calibrates each of the campaign's quantities from all that is stored.
+RunEnding calibrate_campaign(Store& store, Campaign& campaign, const Calibrator& calibrator, const RunOptions& options);
+
+}  // namespace crowdcal

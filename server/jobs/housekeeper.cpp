@@ -1,0 +1,66 @@
+#include "server/jobs/housekeeper.hpp"
+
+#include <fmt/format.h>
+
+#include <condition_variable>
+#include <mutex>
+
+#include "proto/text/time.hpp"
+#include "server/log.hpp"
+#include "server/store/merge.hpp"
+#include "server/store/sensors.hpp"
+
+namespace crowdcal {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMergeSliceBytes = 16 << 20;  // Uploads wait while a merge commits.
+constexpr std::chrono::milliseconds kTick = 250ms;
+constexpr std::chrono::milliseconds kRestAfterFailure = 5s;
+constexpr auto kSaveActivityEvery = 5s;
+
+void sleep_for(std::chrono::milliseconds time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+}
+
+}  // namespace
+
+Housekeeper::Housekeeper(Store& store, const MergePolicy& policy)
+    : store_(store), policy_(policy), thread_([this](const std::stop_token& stop) { work(stop); }) {}
+
+void Housekeeper::work(const std::stop_token& stop) {
+  auto saved_at = std::chrono::steady_clock::now();
+  for (bool failed = false, is_last = false; !is_last;) {
+    sleep_for(std::exchange(failed, false) ? kRestAfterFailure : std::min(kTick, policy_.after), stop);
+    is_last = stop.stop_requested();
+    const bool saves = is_last || std::chrono::steady_clock::now() >= saved_at + kSaveActivityEvery;
+    if (saves) saved_at = std::chrono::steady_clock::now();
+    for (const std::shared_ptr<Campaign>& campaign : store_.campaigns()) {
+      try {
+        merge_if_due(*campaign, stop);
+        if (saves) save_activity(store_, *campaign);
+      } catch (const std::exception& error) {
+        log_error(fmt::format("campaign {}: housekeeping failed: {}", campaign->name, error.what()));
+        failed = true;
+      }
+    }
+  }
+}
+
+void Housekeeper::merge_if_due(Campaign& campaign, const std::stop_token& stop) {
+  std::size_t due_bytes = 0;
+  {
+    const auto state = campaign.state.lock();
+    const bool is_old = std::abs(wall_clock_ms() - state->backlog_since_ms) >= policy_.after.count();
+    if (is_old || state->backlog_bytes >= policy_.after_bytes) due_bytes = state->backlog_bytes;
+  }
+  // Only what is there now, so that one busy campaign cannot keep the others waiting.
+  for (std::size_t merged = 0; merged < due_bytes && !stop.stop_requested(); merged += kMergeSliceBytes) {
+    merge_uploads(store_, campaign, kMergeSliceBytes);
+  }
+}
+
+}  // namespace crowdcal

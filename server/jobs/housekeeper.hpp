@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <thread>
+
+#include "server/store/store.hpp"
+
+namespace crowdcal {
+
+// Waiting makes for fewer and larger blocks; a backlog makes each run and export start more slowly.
+struct MergePolicy {
+  std::size_t after_bytes = 32 << 20;
+  std::chrono::milliseconds after = std::chrono::seconds(30);
+};
+
+// Merges uploads into blocks and saves the sensors' activity, in the background.
+class Housekeeper {
+ public:
+  Housekeeper(Store& store, const MergePolicy& policy);
+
+ private:
+  void work(const std::stop_token& stop);
+  void merge_if_due(Campaign& campaign, const std::stop_token& stop);
+
+  Store& store_;
+  MergePolicy policy_;
+  std::jthread thread_;
+};
+
+}  // namespace crowdcal

@@ -1,0 +1,46 @@
+#include "server/store/campaign.hpp"
+
+#include <algorithm>
+
+namespace crowdcal {
+
+Member* CampaignState::find(const std::string& sensor) {
+  const auto found = members.find(sensor);
+  return found == members.end() ? nullptr : &found->second;
+}
+
+void CampaignState::forget_cached_answers() {
+  for (auto& [name, member] : members) member.calibration_answers = {};
+}
+
+CampaignSnapshot snapshot_of(Campaign& campaign, const std::optional<std::string>& only_sensor) {
+  CampaignSnapshot snapshot{.campaign_id = campaign.id};
+  {
+    const auto state = campaign.state.lock();
+    snapshot.revision = state->revision();
+    snapshot.setup = state->setup;
+    snapshot.value_names.assign(state->value_names.begin(), state->value_names.end());
+    snapshot.results = state->results;
+    if (!only_sensor) {
+      for (const auto& [name, member] : state->members) snapshot.sensors.push_back({member.id, member.sensor});
+    } else if (const Member* member = state->find(*only_sensor)) {
+      snapshot.sensors.push_back({member->id, member->sensor});
+    }
+  }
+  std::ranges::sort(snapshot.sensors, {}, [](const auto& entry) -> const std::string& { return entry.sensor->name; });
+  return snapshot;
+}
+
+AppliedCalibration::AppliedCalibration(const ResultsByQuantity& results, const Sensor& sensor,
+                                       const QuantitySettings& quantity) {
+  if (const auto result = results.find(quantity.name); result != results.end()) {
+    if (const auto found = result->second->by_sensor.find(sensor.name); found != result->second->by_sensor.end()) {
+      result_ = result->second.get();
+      found_ = &found->second;
+      return;
+    }
+  }
+  prior_ = prior_calibration(sensor.name, sensor.is_reference_for(quantity.name), quantity);
+}
+
+}  // namespace crowdcal

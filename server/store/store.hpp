@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "proto/api/tokens.hpp"
+#include "server/store/campaign.hpp"
+#include "server/store/data_folder.hpp"
+#include "server/store/secrets.hpp"
+#include "server/store/writer.hpp"
+
+namespace crowdcal {
+
+struct StoreLimits {
+  std::size_t queued_bytes = 128 << 20;   // Of uploads that wait for their commit.
+  std::size_t backlog_bytes = 256 << 20;  // Of a campaign's uploads that wait for a merge.
+  std::size_t value_names = 256;          // In a campaign, beside those that its settings name.
+};
+
+using TokenIndex = std::map<Digest, std::shared_ptr<const Token>>;
+
+// The database, and its mirror in memory. The files beside this one each keep some of its tables.
+class Store {
+ public:
+  // Throws if the folder is in use, or holds a database that this version cannot read.
+  explicit Store(const std::filesystem::path& folder, const StoreLimits& limits = {});
+
+  std::shared_ptr<Campaign> find_campaign(std::string_view name);
+  std::vector<std::shared_ptr<Campaign>> campaigns();
+  // Returns whether the campaign is new.
+  bool put_campaign(const std::string& name, const Settings& settings);
+  void delete_campaign(const Campaign& campaign);
+
+  // One short read transaction. A long one would keep the log from being reused, so copy out and then work.
+  void read(const std::function<void(Database&)>& work);
+  Writer& writer() { return writer_; }
+  Guarded<TokenIndex>& tokens() { return tokens_; }
+  std::atomic<std::size_t>& queued_bytes() { return queued_bytes_; }
+  const DataFolder& folder() const { return folder_; }
+  const StoreLimits& limits() const { return limits_; }
+
+ private:
+  Database open_and_load();
+
+  DataFolder folder_;
+  StoreLimits limits_;
+  Guarded<std::map<std::string, std::shared_ptr<Campaign>, std::less<>>> campaigns_;
+  Guarded<TokenIndex> tokens_;
+  std::atomic<std::size_t> queued_bytes_ = 0;
+  Writer writer_;
+  // After the writer, so that they close before it, and it can fold the log into the database as the last one out.
+  Guarded<std::vector<Database>> idle_readers_;
+};
+
+// Counts a change that calls for a new run. Add one to the state's `edits` once it is committed.
+void count_edit(Database& db, const Campaign& campaign);
+
+// Settings as the database holds them. Throws if they cannot be read.
+Settings stored_settings(std::string_view text);
+
+}  // namespace crowdcal

@@ -1,0 +1,114 @@
+#include "server/store/stored_readings.hpp"
+
+#include <fmt/format.h>
+
+#include "server/log.hpp"
+#include "server/store/block_codec.hpp"
+#include "server/store/bytes.hpp"
+#include "server/store/days.hpp"
+#include "server/store/uploads.hpp"
+
+namespace crowdcal {
+
+StoredReadings::StoredReadings(Store& store, const CampaignSnapshot& snapshot)
+    : store_(store), campaign_id_(snapshot.campaign_id) {
+  BacklogChoice choice;
+  if (snapshot.sensors.size() == 1) {
+    choice.wants = [&](const std::string& sensor) { return sensor == snapshot.sensors[0].sensor->name; };
+  }
+  Backlog backlog;
+  store.read([&](Database& db) { backlog = read_backlog(db, campaign_id_, choice); });
+  damaged_uploads_ = backlog.damaged.size();
+  for (const CampaignSnapshot::Entry& entry : snapshot.sensors) {
+    index_of_id_.emplace(entry.id, sensor_ids_.size());
+    sensor_ids_.push_back(entry.id);
+    unmerged_.push_back(std::move(backlog.by_sensor[entry.sensor->name]));
+    settle(unmerged_.back());
+  }
+}
+
+std::vector<std::int64_t> StoredReadings::days() const {
+  std::set<std::int64_t> days;
+  store_.read([&](Database& db) {
+    // Hopping from day to day visits one entry of the index for each, where DISTINCT would visit every block's.
+    std::optional<std::int64_t> day = kBeforeAll;
+    while ((day = db.integer("SELECT min(day) FROM block WHERE campaign_id = ? AND day > ?", campaign_id_, *day))) {
+      days.insert(*day);
+    }
+  });
+  for (const Series& series : unmerged_) {
+    for (const DayRows& rows : rows_by_day(series)) days.insert(rows.day);
+  }
+  return {days.begin(), days.end()};
+}
+
+std::vector<SensorSeries> StoredReadings::read_day(std::int64_t day) const {
+  std::vector<std::vector<StoredBlock>> blocks(sensor_ids_.size());
+  store_.read([&](Database& db) {
+    Query row = db.query("SELECT id, data, sensor_id FROM block WHERE campaign_id = ? AND day = ? ORDER BY id",
+                         campaign_id_, day);
+    while (row.step()) {
+      const auto sensor = index_of_id_.find(row.integer(2));
+      if (sensor != index_of_id_.end()) blocks[sensor->second].push_back({row.integer(0), row.text(1)});
+    }
+  });
+  std::vector<SensorSeries> parts;
+  for (std::uint32_t sensor = 0; sensor < blocks.size(); ++sensor) {
+    Series series = combine(sensor, day, blocks[sensor]);
+    if (series.size() > 0) parts.push_back({sensor, std::move(series)});
+  }
+  return parts;
+}
+
+std::vector<std::int64_t> StoredReadings::days_of(std::uint32_t sensor, const TimeSpan& span) const {
+  const std::int64_t first = day_of(span.from_ms);
+  const std::int64_t last = day_of(span.to_ms);
+  std::set<std::int64_t> days;
+  store_.read([&](Database& db) {
+    Query row =
+        db.query("SELECT day FROM block WHERE sensor_id = ? AND day BETWEEN ? AND ?", sensor_ids_[sensor], first, last);
+    while (row.step()) days.insert(row.integer(0));
+  });
+  for (const DayRows& rows : rows_by_day(unmerged_[sensor])) {
+    if (rows.day >= first && rows.day <= last) days.insert(rows.day);
+  }
+  return {days.begin(), days.end()};
+}
+
+Series StoredReadings::read(std::uint32_t sensor, std::int64_t day) const {
+  std::vector<StoredBlock> blocks;
+  store_.read([&](Database& db) {
+    Query row =
+        db.query("SELECT id, data FROM block WHERE sensor_id = ? AND day = ? ORDER BY id", sensor_ids_[sensor], day);
+    while (row.step()) blocks.push_back({row.integer(0), row.text(1)});
+  });
+  return combine(sensor, day, blocks);
+}
+
+bool StoredReadings::was_whole() const {
+  bool exists = false;
+  store_.read([&](Database& db) { exists = db.integer("SELECT 1 FROM campaign WHERE id = ?", campaign_id_) == 1; });
+  return exists && damaged() == 0;
+}
+
+Series StoredReadings::combine(std::uint32_t sensor, std::int64_t day, const std::vector<StoredBlock>& blocks) const {
+  Series series;
+  for (const StoredBlock& block : blocks) {
+    try {
+      Series part = decode_block(block.bytes);
+      if (series.size() == 0) {
+        series = std::move(part);
+      } else {
+        series.append(part);
+      }
+    } catch (const DamagedData&) {
+      if (damaged_blocks_.insert(block.id).second) log_error(fmt::format("block {} is damaged", block.id));
+    }
+  }
+  const DayRows fresh = rows_on(unmerged_[sensor], day);
+  if (fresh.first < fresh.last) series.append(unmerged_[sensor], fresh.first, fresh.last);
+  settle(series);
+  return series;
+}
+
+}  // namespace crowdcal
