@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/calibration/crowd/crowd.hpp"
+#include "core/calibration/paper/published.hpp"
 #include "core/scene/visit.hpp"
 
 namespace crowdcal {
@@ -35,7 +36,8 @@ Outcome calibrate(const ReadingSource& source, std::span<const Sensor> sensors, 
   const auto failure = [&](std::string why) { return Outcome{.quantity = settings.name, .failure = std::move(why)}; };
   if (std::string fault = fault_in(settings); !fault.empty()) return failure(std::move(fault));
 
-  Outcome outcome = calibrate_crowd(source, sensors, settings, options);
+  Outcome outcome =
+      (settings.method == Method::kAuto ? calibrate_crowd : calibrate_published)(source, sensors, settings, options);
   if (options.stop.stop_requested()) return failure("The run was stopped.");
   if (const auto broken = std::ranges::find_if_not(outcome.calibrations, is_finite);
       broken != outcome.calibrations.end()) {

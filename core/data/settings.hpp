@@ -46,7 +46,13 @@ struct QuantitySettings {
   std::optional<double> mu;
   std::optional<double> lambda;
   std::optional<int> atoms;
+  std::map<std::string, double> confidence;  // By sensor name, for the published methods and the field.
   std::shared_ptr<const Dictionary> dictionary;
+
+  double confidence_in(const std::string& sensor) const {
+    const auto given = confidence.find(sensor);
+    return given == confidence.end() ? 1 : given->second;
+  }
 };
 
 struct Settings {

@@ -4,6 +4,7 @@
 #include <Eigen/SparseCholesky>
 
 #include <algorithm>
+#include <array>
 
 #include "core/calibration/engine/normal_equations.hpp"
 #include "core/support/statistics.hpp"
@@ -12,18 +13,19 @@ namespace crowdcal {
 namespace {
 
 using Sparse = Eigen::SparseMatrix<double>;
-using Column = std::vector<Problem::Term>;
+using Column = std::span<const Problem::Term>;
 
 constexpr std::size_t kMostDenseRows = 300;
 constexpr double kMostProducts = 2e8;  // To form the matrix.
 constexpr double kMostWork = 4e9;      // To factorise it.
 
+std::size_t terms_in(const Problem& problem, std::size_t cell) {
+  return problem.term_start[problem.cell_start[cell + 1]] - problem.term_start[problem.cell_start[cell]];
+}
+
 double products_to_form(const Problem& problem) {
   double products = 0;
-  for (std::size_t cell = 0; cell < problem.cells(); ++cell) {
-    products +=
-        square(2.0 * (problem.term_start[problem.cell_start[cell + 1]] - problem.term_start[problem.cell_start[cell]]));
-  }
+  for (std::size_t cell = 0; cell < problem.cells(); ++cell) products += square(2.0 * terms_in(problem, cell));
   for (const Problem::Penalty& penalty : problem.penalties) products += square(penalty.terms.size());
   return products;
 }
@@ -31,7 +33,7 @@ double products_to_form(const Problem& problem) {
 // Sparse columns side by side.
 class Columns {
  public:
-  void add(const Column& column) {
+  void add(Column column) {
     for (const Problem::Term& entry : column) entries_.emplace_back(entry.index, count_, entry.share);
     ++count_;
   }
@@ -67,43 +69,46 @@ void Factorisation::for_each_outer_product(const NormalEquations& equations, Vis
   const Problem& problem = equations.problem_;
   const Evaluation& at = equations.at_;
   std::vector<std::uint32_t> row_of(problem.parameters());
-  Column added;
-  Column absorbed;
   for (std::uint32_t row = 0; row < free_.size(); ++row) {
     row_of[free_[row]] = row;
-    added.assign({{row, std::sqrt(equations.damping_[free_[row]])}});
-    visit(1, added);
+    visit(1, std::array{Problem::Term{row, std::sqrt(equations.damping_[free_[row]])}});
   }
+  std::vector<Problem::Term> entries;
+  std::size_t size = 0;
+  const auto make_room = [&](std::size_t most) {
+    size = 0;
+    if (entries.size() < most) entries.resize(most);
+  };
   const auto put = [&](std::uint32_t parameter, double value) {
-    if (equations.is_free_[parameter] != 0 && value != 0) added.push_back({row_of[parameter], value});
+    if (equations.is_free_[parameter] != 0) entries[size++] = {row_of[parameter], value};
   };
   for (std::size_t cell = 0; cell < problem.cells(); ++cell) {
-    absorbed.clear();
+    make_room(2 * terms_in(problem, cell));
+    const double level_sd = std::sqrt(at.level_variances[cell]);
     for (std::size_t k = problem.cell_start[cell]; k < problem.cell_start[cell + 1]; ++k) {
       const double root = std::sqrt(problem.weights[k]);
-      added.clear();
+      const std::size_t first = size;
       for (const Problem::Term& term : problem.terms_of(k)) {
         put(Problem::offset_of(term.index), root * term.share);
         put(Problem::gain_of(term.index), root * term.share * equations.gain_slopes_[k]);
       }
-      visit(1, added);
-      const double pull = root * at.gains[k] * std::sqrt(at.level_variances[cell]);
-      if (pull == 0) continue;
-      for (const Problem::Term& entry : added) absorbed.push_back({entry.index, pull * entry.share});
+      visit(1, Column(entries.data() + first, size - first));
+      // What is left is the observation's part of the vector that the cell's level absorbs.
+      for (std::size_t index = first; index < size; ++index) entries[index].share *= root * at.gains[k] * level_sd;
     }
-    visit(-1, absorbed);
+    if (level_sd > 0) visit(-1, Column(entries.data(), size));
   }
   for (const Problem::Penalty& penalty : problem.penalties) {
-    added.clear();
+    make_room(penalty.terms.size());
     for (const Problem::Term& term : penalty.terms) put(term.index, std::sqrt(penalty.weight) * term.share);
-    visit(1, added);
+    visit(1, Column(entries.data(), size));
   }
 }
 
 bool Factorisation::factorise_dense(const NormalEquations& equations) {
   const std::size_t rows = free_.size();
   Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(static_cast<Eigen::Index>(rows), static_cast<Eigen::Index>(rows));
-  for_each_outer_product(equations, [&](double sign, const Column& column) {
+  for_each_outer_product(equations, [&](double sign, Column column) {
     for (const Problem::Term& a : column) {
       double* entries = matrix.data() + a.index * rows;
       const double factor = sign * a.share;
@@ -116,8 +121,7 @@ bool Factorisation::factorise_dense(const NormalEquations& equations) {
 bool Factorisation::factorise_sparse(const NormalEquations& equations) {
   Columns added;
   Columns absorbed;
-  for_each_outer_product(equations,
-                         [&](double sign, const Column& column) { (sign > 0 ? added : absorbed).add(column); });
+  for_each_outer_product(equations, [&](double sign, Column column) { (sign > 0 ? added : absorbed).add(column); });
   const auto rows = static_cast<Eigen::Index>(free_.size());
   const Sparse matrix = added.outer_products(rows) - absorbed.outer_products(rows);
   factor_->sparse.analyzePattern(matrix);

@@ -205,8 +205,8 @@ std::vector<Value> NormalEquations::solve(const std::vector<Value>& right, doubl
   return x;
 }
 
-std::vector<double> NormalEquations::step(double tolerance) const {
-  return lane_of(solve(std::vector<One>(descent_.begin(), descent_.end()), tolerance), 0);
+std::vector<double> NormalEquations::step(const std::vector<double>& descent, double tolerance) const {
+  return lane_of(solve(std::vector<One>(descent.begin(), descent.end()), tolerance), 0);
 }
 
 // Shaking every observation and penalty by its own standard deviation gives a right-hand side of covariance H, whose

@@ -45,7 +45,9 @@ class NormalEquations {
   bool factorised() const { return factor_ != nullptr; }
 
   // Solves until the preconditioned residual has shrunk by `tolerance`.
-  std::vector<double> step(double tolerance) const;
+  std::vector<double> step(double tolerance) const { return step(descent_, tolerance); }
+  // For the descent at another point of a linear problem, whose H is the same.
+  std::vector<double> step(const std::vector<double>& descent, double tolerance) const;
   // The count is rounded up to a whole batch. The draws are the same on every call.
   std::vector<Draw> draws(std::size_t count, unsigned threads) const;
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stop_token>
+
+#include "core/calibration/paper/matrix.hpp"
+
+namespace crowdcal {
+
+struct InformedOptions {
+  double tolerance = 1e-12;  // A descent ends once a step gains less than this share of the cost.
+  std::stop_token stop;
+};
+
+// The paper's four methods on the least-squares engine: IN-cal, ACIN-cal with `mu`, SpIN-cal with `lambda` and
+// `atoms`, and SpAIN-cal with both. The entries must not be negative, and `mu` needs a datasheet.
+[[nodiscard]] MatrixFit fit_informed(const SensedMatrix& matrix, const Priors& priors,
+                                     const InformedOptions& options = {});
+
+}  // namespace crowdcal
