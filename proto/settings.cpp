@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxQuantities = 64;
 constexpr std::size_t kMaxCovariates = 8;
+constexpr std::size_t kMaxConfidences = 1000;
 constexpr std::size_t kMaxAliases = 64;
 constexpr double kYearS = 366 * 86'400;
 constexpr double kHalfwayRoundEarthM = 20'000'000;
@@ -63,6 +64,24 @@ std::optional<Line> read_datasheet(ObjectReader& quantity) {
   return line;
 }
 
+// Calls read(name, reader) for each member of an object whose keys are users' names.
+template <class Read>
+void read_named(ObjectReader& parent, std::string_view key, std::size_t most, Read read) {
+  const Json* json = parent.member(key);
+  if (json == nullptr) return;
+  if (!json->is_object() || json->size() > most) {
+    return parent.refuse(key, fmt::format("an object with at most {} names as its keys", most));
+  }
+  ObjectReader reader(*json, parent.path_to(key));
+  for (const auto& member : json->items()) {
+    if (const std::optional<std::string> fault = name_fault(member.key())) {
+      return parent.adopt(Failure{fmt::format("{}: the name {} {}", key, in_quotes(member.key()), *fault)});
+    }
+    read(member.key(), reader);
+  }
+  parent.adopt(reader.finish());
+}
+
 QuantitySettings read_quantity(const std::string& name, ObjectReader& reader) {
   QuantitySettings quantity{.name = name};
   update(quantity.unit, reader.text("unit"));
@@ -85,25 +104,10 @@ QuantitySettings read_quantity(const std::string& name, ObjectReader& reader) {
   quantity.mu = reader.number("mu", 0, kInfinity);
   quantity.lambda = reader.number("lambda", 0, kInfinity);
   quantity.atoms = reader.integer("atoms", 1, 1000);
+  read_named(reader, "confidence", kMaxConfidences, [&](const std::string& sensor, ObjectReader& weights) {
+    if (const std::optional<double> weight = weights.number(sensor, 0, 1e6)) quantity.confidence[sensor] = *weight;
+  });
   return quantity;
-}
-
-// Calls read(name, reader) for each member of an object whose keys are users' names.
-template <class Read>
-void read_named(ObjectReader& parent, std::string_view key, std::size_t most, Read read) {
-  const Json* json = parent.member(key);
-  if (json == nullptr) return;
-  if (!json->is_object() || json->size() > most) {
-    return parent.refuse(key, fmt::format("an object with at most {} names as its keys", most));
-  }
-  ObjectReader reader(*json, parent.path_to(key));
-  for (const auto& member : json->items()) {
-    if (const std::optional<std::string> fault = name_fault(member.key())) {
-      return parent.adopt(Failure{fmt::format("{}: the name {} {}", key, in_quotes(member.key()), *fault)});
-    }
-    read(member.key(), reader);
-  }
-  parent.adopt(reader.finish());
 }
 
 // Names match in any letter case, so each spelling must lead to one name.
@@ -146,6 +150,7 @@ Json quantity_json(const QuantitySettings& quantity) {
   if (quantity.mu) json["mu"] = *quantity.mu;
   if (quantity.lambda) json["lambda"] = *quantity.lambda;
   if (quantity.atoms) json["atoms"] = *quantity.atoms;
+  if (!quantity.confidence.empty()) json["confidence"] = quantity.confidence;
   return json;
 }
 

@@ -11,6 +11,7 @@
 #include "proto/roster.hpp"
 #include "proto/settings.hpp"
 #include "server/cli/calibrated_file.hpp"
+#include "server/cli/field_files.hpp"
 #include "server/cli/outcome_text.hpp"
 #include "server/cli/reading_files.hpp"
 #include "server/cli/terminal.hpp"
@@ -27,7 +28,9 @@ struct Arguments {
   std::optional<double> distance_m;
   std::optional<double> window_s;
   std::string method;
+  std::string dictionary;
   std::string calibrated;
+  std::string field;
   std::string format = "table";
   unsigned threads = all_cores();
 };
@@ -174,7 +177,7 @@ void print_outcomes(const std::string& format, const std::vector<Outcome>& outco
 
 void refuse_to_overwrite(const Arguments& arguments, const std::string& output) {
   std::vector<std::string> inputs = arguments.files.paths();
-  inputs.insert(inputs.end(), {arguments.settings, arguments.roster});
+  inputs.insert(inputs.end(), {arguments.settings, arguments.roster, arguments.dictionary});
   for (const std::string& input : inputs) {
     std::error_code absent;
     if (std::filesystem::equivalent(input, output, absent))
@@ -188,10 +191,19 @@ void run(const Arguments& arguments) {
     refuse_to_overwrite(arguments, arguments.calibrated);
     calibrated.emplace(arguments.calibrated);
   }
+  std::optional<FieldFile> field;
+  if (!arguments.field.empty()) {
+    refuse_to_overwrite(arguments, arguments.field);
+    if (calibrated && std::filesystem::proximate(arguments.field) == std::filesystem::proximate(arguments.calibrated)) {
+      throw std::runtime_error("--field and --calibrated need a file each");
+    }
+    field.emplace(arguments.field);
+  }
   const Settings settings = read_settings(arguments);
   std::optional<Progress> progress(std::in_place);
   Decoded readings = read_readings(arguments, settings, *progress);
-  const std::vector<QuantitySettings> quantities = choose_quantities(arguments, settings, readings.batch.rows);
+  std::vector<QuantitySettings> quantities = choose_quantities(arguments, settings, readings.batch.rows);
+  if (!arguments.dictionary.empty()) load_dictionary(arguments.dictionary, field.has_value(), quantities);
   const std::vector<Sensor> sensors = describe_sensors(arguments, readings.batch.sensor_names);
   const MemorySource source(readings.batch);
   if (!calibrated) readings = {};
@@ -209,9 +221,13 @@ void run(const Arguments& arguments) {
     progress->show("writing " + arguments.calibrated, kMissing);
     write_calibrated(*calibrated, std::move(readings), quantities, outcomes, arguments.threads);
   }
+  if (field && failures.empty()) {
+    progress->show("writing " + arguments.field, kMissing);
+    field->write(source, sensors, quantities, outcomes);
+  }
   progress.reset();
   // Standard output holds one thing.
-  const bool prints = arguments.calibrated != "-" && failures.size() < outcomes.size();
+  const bool prints = arguments.calibrated != "-" && arguments.field != "-" && failures.size() < outcomes.size();
   print_outcomes(prints ? arguments.format : "", outcomes, quantities);
   if (!failures.empty()) throw std::runtime_error(fmt::format("{}", fmt::join(failures, "\n")));
 }
@@ -234,8 +250,12 @@ void add_calibrate(Command program) {
       .within(0.001, 3.16e7);
   command.option("--method", arguments->method, "The method (default auto)")
       .one_of({kNames<Method>.begin(), kNames<Method>.end()});
+  command.option("--dictionary", arguments->dictionary, "Patterns of the field: lat, lon and a column for each")
+      .value_name("FILE.csv");
   command.option("--calibrated", arguments->calibrated, "Write every row with its corrected values")
       .value_name("OUT.csv");
+  command.option("--field", arguments->field, "Write the sensed field of each scene, as CSV or GeoJSON")
+      .value_name("OUT.csv|OUT.geojson");
   command.option("--format", arguments->format, "The form of the results").one_of({"table", "json", "csv"});
   command.option("--threads", arguments->threads, "Threads to use; the results do not depend on it").within(1, 1024);
   arguments->files.add_to(command);
