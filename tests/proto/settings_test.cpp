@@ -14,10 +14,12 @@ TEST(Settings, EveryKeyIsReadAndWrittenBack) {
   for (const Settings& settings : {given, *decode_settings(encode_settings(given))}) {
     EXPECT_EQ(settings.every_s, 2);
     EXPECT_THAT(settings.aliases.at("sensor"), ElementsAre("node"));
-    EXPECT_THAT(settings.quantities.at(0),
-                testing::FieldsAre("noise", "dB", ElementsAre("LAeq"), 20, 60, 900, Method::kSpainCal,
-                                   Response::kOffset, Scale::kDecibel, Range{30, kInfinity}, ElementsAre("wind"),
-                                   Line{-0.9, 5}, 10, 0.5, 2, nullptr));
+    const QuantitySettings& q = settings.quantities.at(0);
+    EXPECT_THAT(
+        std::tie(q.name, q.unit, q.aliases, q.distance_m, q.window_s, q.reach_m, q.method, q.response, q.scale,
+                 q.valid_range, q.covariates, q.datasheet, q.mu, q.lambda, q.atoms),
+        testing::FieldsAre("noise", "dB", ElementsAre("LAeq"), 20, 60, 900, Method::kSpainCal, Response::kOffset,
+                           Scale::kDecibel, Range{30, kInfinity}, ElementsAre("wind"), Line{-0.9, 5}, 10, 0.5, 2));
     EXPECT_EQ(settings.quantities.at(1).distance_m, QuantitySettings{}.distance_m);
     EXPECT_FALSE(settings.quantities[1].datasheet);
   }

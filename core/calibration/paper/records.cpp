@@ -1,5 +1,7 @@
 #include "core/calibration/paper/records.hpp"
 
+#include <algorithm>
+
 #include "core/support/statistics.hpp"
 
 namespace crowdcal {
@@ -33,11 +35,31 @@ std::vector<Moments> compare_with_company(const SensedMatrix& matrix, const Matr
   return comparisons;
 }
 
-// Whether the slope is three standard errors above 0. A few pairs cannot show that even when they are good.
+// Whether the slope is three standard errors above 0.
 bool follows(const Moments& pairs) {
-  constexpr double kLeastPairs = 8;
-  return pairs.weight() < kLeastPairs ||
-         (pairs.xy() > 0 && pairs.slope() * pairs.xy() * (pairs.weight() - 2) > 9 * pairs.unexplained());
+  return pairs.xy() > 0 && pairs.slope() * pairs.xy() * (pairs.weight() - 2) > 9 * pairs.unexplained();
+}
+
+// The second pass catches a column that followed only those which the first found at odds.
+void mark_those_at_odds(const SensedMatrix& matrix, MatrixFit& fit) {
+  constexpr std::size_t kLeastRendezvous = 8;  // Fewer cannot show a slope, even when they are good.
+  std::vector<std::size_t> rendezvous(matrix.columns());
+  for (std::size_t row = 0; row < matrix.rows(); ++row) {
+    const auto is_fitted = [&](const SensedMatrix::Entry& entry) {
+      return fit.verdicts[entry.column] != Verdict::kUndetermined;
+    };
+    if (!matrix.is_known(row) && std::ranges::count_if(matrix.row(row), is_fitted) < 2) continue;
+    for (const SensedMatrix::Entry& entry : matrix.row(row)) ++rendezvous[entry.column];
+  }
+  for (int pass = 0; pass < 2; ++pass) {
+    const std::vector<Moments> comparisons = compare_with_company(matrix, fit);
+    for (std::size_t column = 0; column < comparisons.size(); ++column) {
+      Verdict& verdict = fit.verdicts[column];
+      if (verdict <= Verdict::kRelative && rendezvous[column] >= kLeastRendezvous && !follows(comparisons[column])) {
+        verdict = Verdict::kAtOdds;
+      }
+    }
+  }
 }
 
 Status status_of(Verdict verdict) {
@@ -78,11 +100,7 @@ std::string reason_for(Verdict verdict, const GatheredMatrix::Column& column, do
 
 std::vector<Calibration> published_records(const GatheredMatrix& gathered, MatrixFit fit, const Priors& priors,
                                            std::span<const Sensor> sensors, const QuantitySettings& settings) {
-  const std::vector<Moments> comparisons = compare_with_company(gathered.matrix, fit);
-  for (std::size_t column = 0; column < comparisons.size(); ++column) {
-    Verdict& verdict = fit.verdicts[column];
-    if (verdict <= Verdict::kRelative && !priors.unit_gain && !follows(comparisons[column])) verdict = Verdict::kAtOdds;
-  }
+  if (!priors.unit_gain) mark_those_at_odds(gathered.matrix, fit);
   const Line typical = typical_line(fit, priors);
 
   std::vector<Calibration> records;

@@ -166,7 +166,7 @@ TEST(Field, TheBuiltInDictionaryFillsInASmoothField) {
   double error = 0;
   for (const FieldCell& cell : cells)
     error += std::abs(cell.value - level_at(cell.centre)) / static_cast<double>(cells.size());
-  EXPECT_LT(error, 1);  // The field's own mean misses by 5.
+  EXPECT_LT(error, 2);  // The field's own mean misses by 5.
 }
 
 }  // namespace

@@ -93,7 +93,9 @@ TEST(Informed, ARightDatasheetGivesTheScaleAndAWrongOnePullsAcinCalOff) {
   const Dust dust = simulate_dust({});
   const Line wrong{dust.mean_line().offset + 1, dust.mean_line().gain + 1};
   EXPECT_LT(dust.gain_rmse(fit_informed(dust.matrix, {wrong, 1e-6}).lines), 1e-3);
-  EXPECT_NEAR(dust.gain_rmse(fit_informed(dust.matrix, {wrong, 1e4}).lines), 1, 0.5);
+  const std::vector<Line> pulled = fit_informed(dust.matrix, {wrong, 1e3}).lines;
+  EXPECT_NEAR(Dust{.truth = pulled}.mean_line().gain, wrong.gain, 0.05);
+  EXPECT_GT(dust.gain_rmse(pulled), 0.9);
 }
 
 TEST(Informed, ADictionaryTiesSensorsThatMeetNoReference) {
