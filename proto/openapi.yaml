@@ -419,6 +419,66 @@ paths:
         "200": {$ref: "#/components/responses/Calibrations"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/campaigns/{campaign}/field:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    get:
+      operationId: exportField
+      summary: Stream the sensed field of each scene, at visited cells and, with a dictionary, at the others.
+      x-callers: [admin]
+      parameters:
+        - {name: quantity, in: query, description: Only this quantity., schema: {type: string}}
+        - {name: from, in: query, description: Only scenes that start at or after this time., schema: {type: string}}
+        - {name: to, in: query, description: Only scenes that start before this time., schema: {type: string}}
+        - {name: format, in: query, schema: {enum: [csv, geojson], default: csv}}
+        - $ref: "#/components/parameters/withRun"
+      responses:
+        "200":
+          description: quantity, time, lat, lon, value, sensors and status of each cell.
+          content:
+            text/csv:
+              schema: {type: string}
+            application/geo+json:
+              schema: {type: object, required: [type, features]}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/quantities/{quantity}/dictionary:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - {name: quantity, in: path, required: true, schema: {type: string}}
+    put:
+      operationId: putDictionary
+      summary: Set the patterns from which spin-cal, spain-cal and the field build each scene.
+      x-callers: [admin]
+      requestBody:
+        required: true
+        description: lat, lon and one column for each atom.
+        content:
+          text/csv:
+            schema: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/DictionarySize"}
+        "201": {$ref: "#/components/responses/DictionarySize"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getDictionary
+      summary: Get the uploaded dictionary.
+      x-callers: [admin]
+      responses:
+        "200":
+          description: The dictionary.
+          content:
+            text/csv:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteDictionary
+      summary: Remove the uploaded dictionary.
+      x-callers: [admin]
+      responses:
+        "204": {description: It is gone.}
+        default: {$ref: "#/components/responses/Problem"}
+
   /ping:
     get:
       operationId: influxPing
@@ -576,6 +636,11 @@ components:
             required: [calibrations]
             properties:
               calibrations: {type: array, items: {$ref: "#/components/schemas/Calibration"}}
+    DictionarySize:
+      description: The dictionary is stored.
+      content:
+        application/json:
+          schema: {type: object, required: [rows, atoms], properties: {rows: {type: integer}, atoms: {type: integer}}}
     InfluxError:
       description: An error. With "partial write", the good lines are on disk.
       content:

@@ -1,12 +1,11 @@
 #include "proto/export.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <deque>
+#include <utility>
 
-#include "proto/text/time.hpp"
 #include "server/api/chosen_run.hpp"
+#include "server/api/download.hpp"
 #include "server/api/handlers.hpp"
 #include "server/store/days.hpp"
 #include "server/store/stored_readings.hpp"
@@ -14,7 +13,6 @@
 namespace crowdcal {
 namespace {
 
-constexpr std::size_t kPartBytes = 256 << 10;
 constexpr std::size_t kRowsAtOnce = 1024;
 
 // The quantities, whether or not they have readings yet, and then the other values by name.
@@ -110,27 +108,6 @@ class Export {
   std::size_t end_row_ = 0;
 };
 
-Result<std::int64_t, Problem> time_parameter(const Call& call, std::string_view name, std::int64_t otherwise) {
-  std::optional<std::string> text = call.parameter(name);
-  if (!text) return otherwise;
-  // The plus of an offset such as +01:00 arrives as a space unless the client escaped it.
-  if (text->size() > 6 && (*text)[text->size() - 6] == ' ' && text->find('T') != std::string::npos) {
-    (*text)[text->size() - 6] = '+';
-  }
-  const Result<std::int64_t> time_ms = parse_time_or_date(*text);
-  if (!time_ms) return Problem{400, fmt::format("{}: {}", name, time_ms.error().message)};
-  return *time_ms;
-}
-
-Result<TimeSpan, Problem> span_of(const Call& call) {
-  const Result<std::int64_t, Problem> from_ms = time_parameter(call, "from", kBeforeAll);
-  if (!from_ms) return from_ms.error();
-  const Result<std::int64_t, Problem> to_ms = time_parameter(call, "to", kAfterAll);
-  if (!to_ms) return to_ms.error();
-  if (*to_ms < *from_ms) return Problem{400, "`to` is before `from`."};
-  return TimeSpan{*from_ms, *to_ms};
-}
-
 }  // namespace
 
 Answer get_readings(Call& call) {
@@ -140,23 +117,17 @@ Answer get_readings(Call& call) {
     sensor = call.token->sensor;
   }
   if (auto problem = call.refuse_parameters_but({"sensor", "from", "to", "run", "format"})) return *problem;
-  const std::string format = call.parameter("format").value_or("csv");
-  if (format != "csv" && format != "geojson") return Problem{400, "`format` is csv or geojson."};
-  const Result<TimeSpan, Problem> span = span_of(call);
-  if (!span) return span.error();
+  const Result<Download, Problem> download = download_of(call);
+  if (!download) return download.error();
   CampaignSnapshot snapshot = snapshot_of(*call.campaign, sensor);
   if (sensor && snapshot.sensors.empty()) return no_such_sensor(*sensor);
   Result<RunResults, Problem> run = chosen_results(call, snapshot);
   if (!run) return run.error();
 
-  const bool is_csv = format == "csv";
-  const auto download = std::make_shared<Export>(call.store, std::move(snapshot), *std::move(run), *span,
-                                                 is_csv ? ExportFormat::kCsv : ExportFormat::kGeoJson);
-  return http::Response{
-      .content_type = is_csv ? "text/csv; charset=utf-8" : "application/geo+json",
-      .headers = {{"Cache-Control", "no-store"},
-                  {"Content-Disposition", fmt::format("attachment; filename=\"{}.{}\"", call.campaign->name, format)}},
-      .stream = [download](std::string& out) { return download->write_part(out); }};
+  const auto readings =
+      std::make_shared<Export>(call.store, std::move(snapshot), *std::move(run), download->span, download->format);
+  return download_response(call.campaign->name, download->format,
+                           [readings](std::string& out) { return readings->write_part(out); });
 }
 
 }  // namespace crowdcal

@@ -37,6 +37,12 @@ Answer run_influx_query(Call& call);
 // export.cpp
 Answer get_readings(Call& call);
 
+// field.cpp
+Answer get_field(Call& call);
+Answer put_quantity_dictionary(Call& call);
+Answer get_quantity_dictionary(Call& call);
+Answer delete_quantity_dictionary(Call& call);
+
 // runs.cpp
 Answer post_run(Call& call);
 Answer get_runs(Call& call);

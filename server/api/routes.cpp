@@ -63,6 +63,12 @@ constexpr auto kRoutes = std::to_array<Route>({
     quick({"GET", "/v1/campaigns/{campaign}/sensors/{sensor}/calibration", kWriters, get_calibration}),
     {"GET", "/v1/campaigns/{campaign}/sensors/{sensor}/calibration/history", kWriters, get_calibration_history},
 
+    {"GET", "/v1/campaigns/{campaign}/field", kAdmin, get_field},
+    {"PUT", "/v1/campaigns/{campaign}/quantities/{quantity}/dictionary", kAdmin, put_quantity_dictionary,
+     kLargeBodyBytes},
+    {"GET", "/v1/campaigns/{campaign}/quantities/{quantity}/dictionary", kAdmin, get_quantity_dictionary},
+    {"DELETE", "/v1/campaigns/{campaign}/quantities/{quantity}/dictionary", kAdmin, delete_quantity_dictionary},
+
     quick({"GET", "/ping", kAnybody, get_ping}),
     influx(Dialect::kInfluxV1, "db", {"POST", "/write", kWriters, post_line_protocol, kLargeBodyBytes}),
     influx(Dialect::kInfluxV2, "bucket", {"POST", "/api/v2/write", kWriters, post_line_protocol, kLargeBodyBytes}),

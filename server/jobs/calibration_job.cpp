@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/field/atlas.hpp"
+#include "server/store/dictionaries.hpp"
 #include "server/store/results.hpp"
 #include "server/store/stored_readings.hpp"
 
@@ -11,13 +13,12 @@ RunEnding calibrate_campaign(Store& store, Campaign& campaign, const Calibrator&
                              const RunOptions& options) {
   const CampaignSnapshot snapshot = snapshot_of(campaign);
   const StoredReadings readings(store, snapshot);
-  std::vector<Sensor> sensors;
-  sensors.reserve(snapshot.sensors.size());
-  for (const CampaignSnapshot::Entry& entry : snapshot.sensors) sensors.push_back(*entry.sensor);
+  const std::vector<Sensor> sensors = snapshot.copy_sensors();
 
   std::vector<Outcome> outcomes;
-  for (const QuantitySettings& quantity : snapshot.setup->settings.quantities) {
+  for (QuantitySettings quantity : snapshot.setup->settings.quantities) {
     if (options.stop.stop_requested()) return {};
+    if (needs_dictionary(quantity.method)) quantity.dictionary = load_dictionary(store, campaign.id, quantity.name);
     Outcome& outcome = outcomes.emplace_back(calibrator(readings, sensors, quantity, options));
     if (readings.damaged() > 0) {
       outcome.warnings.push_back(fmt::format(

@@ -13,6 +13,13 @@ void CampaignState::forget_cached_answers() {
   for (auto& [name, member] : members) member.calibration_answers = {};
 }
 
+std::vector<Sensor> CampaignSnapshot::copy_sensors() const {
+  std::vector<Sensor> copies;
+  copies.reserve(sensors.size());
+  for (const Entry& entry : sensors) copies.push_back(*entry.sensor);
+  return copies;
+}
+
 CampaignSnapshot snapshot_of(Campaign& campaign, const std::optional<std::string>& only_sensor) {
   CampaignSnapshot snapshot{.campaign_id = campaign.id};
   {

@@ -93,6 +93,8 @@ struct CampaignSnapshot {
   std::vector<Entry> sensors;  // By name.
   std::vector<std::string> value_names;
   ResultsByQuantity results;
+
+  std::vector<Sensor> copy_sensors() const;
 };
 
 // With every sensor, or only the one named, if the campaign has it.

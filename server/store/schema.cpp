@@ -25,6 +25,13 @@ CREATE TABLE value_name (
   PRIMARY KEY (campaign_id, name)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE dictionary (
+  campaign_id INTEGER NOT NULL REFERENCES campaign ON DELETE CASCADE,
+  quantity    TEXT NOT NULL,
+  csv         TEXT NOT NULL,
+  PRIMARY KEY (campaign_id, quantity)
+) STRICT;
+
 CREATE TABLE sensor (
   id              INTEGER PRIMARY KEY AUTOINCREMENT,
   campaign_id     INTEGER NOT NULL REFERENCES campaign ON DELETE CASCADE,

@@ -1,0 +1,44 @@
+#include "server/api/download.hpp"
+
+#include <fmt/format.h>
+
+#include "proto/text/time.hpp"
+
+namespace crowdcal {
+namespace {
+
+Result<std::int64_t, Problem> time_parameter(const Call& call, std::string_view name, std::int64_t otherwise) {
+  std::optional<std::string> text = call.parameter(name);
+  if (!text) return otherwise;
+  // The plus of an offset such as +01:00 arrives as a space unless the client escaped it.
+  if (text->size() > 6 && (*text)[text->size() - 6] == ' ' && text->find('T') != std::string::npos) {
+    (*text)[text->size() - 6] = '+';
+  }
+  const Result<std::int64_t> time_ms = parse_time_or_date(*text);
+  if (!time_ms) return Problem{400, fmt::format("{}: {}", name, time_ms.error().message)};
+  return *time_ms;
+}
+
+}  // namespace
+
+Result<Download, Problem> download_of(const Call& call) {
+  const std::string format = call.parameter("format").value_or("csv");
+  if (format != "csv" && format != "geojson") return Problem{400, "`format` is csv or geojson."};
+  const Result<std::int64_t, Problem> from_ms = time_parameter(call, "from", kBeforeAll);
+  if (!from_ms) return from_ms.error();
+  const Result<std::int64_t, Problem> to_ms = time_parameter(call, "to", kAfterAll);
+  if (!to_ms) return to_ms.error();
+  if (*to_ms < *from_ms) return Problem{400, "`to` is before `from`."};
+  return Download{{*from_ms, *to_ms}, format == "csv" ? ExportFormat::kCsv : ExportFormat::kGeoJson};
+}
+
+http::Response download_response(std::string_view name, ExportFormat format, http::Stream stream) {
+  const bool is_csv = format == ExportFormat::kCsv;
+  return {.content_type = is_csv ? "text/csv; charset=utf-8" : "application/geo+json",
+          .headers = {{"Cache-Control", "no-store"},
+                      {"Content-Disposition",
+                       fmt::format("attachment; filename=\"{}.{}\"", name, is_csv ? "csv" : "geojson")}},
+          .stream = std::move(stream)};
+}
+
+}  // namespace crowdcal
