@@ -702,6 +702,7 @@ components:
         mu: {type: number}
         lambda: {type: number}
         atoms: {type: integer}
+        confidence: {type: object, additionalProperties: {type: number}, description: By sensor.}
 
     RosterEntry:
       type: object

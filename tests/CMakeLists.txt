@@ -15,3 +15,8 @@ endfunction()
 test_folder(core crowdcal::core Eigen3::Eigen)
 test_folder(proto crowdcal_proto z)
 target_compile_definitions(proto_tests PRIVATE CROWDCAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+test_folder(server crowdcal_server)
+
+add_executable(list_routes tools/list_routes.cpp)
+target_link_libraries(list_routes PRIVATE crowdcal_server)
+add_subdirectory(end_to_end)

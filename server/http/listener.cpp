@@ -4,6 +4,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <fmt/chrono.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <list>
@@ -16,10 +17,22 @@ namespace crowdcal::http {
 namespace asio = boost::asio;
 using asio::ip::tcp;
 
+namespace {
+
+// Leaves the database some file descriptors, and makes room among connections before accepting starts to fail.
+Limits within_system_limits(Limits limits) {
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    limits.connections = std::min<rlim_t>(limits.connections, files.rlim_cur - files.rlim_cur / 8);
+  }
+  return limits;
+}
+
+}  // namespace
+
 class Listener::Loop {
  public:
   Loop(const std::string& host, std::uint16_t port, const Limits& limits, Service& service, Workers& workers)
-      : shared_{.limits = limits, .service = service, .workers = workers} {
+      : shared_{.limits = within_system_limits(limits), .service = service, .workers = workers} {
     try {
       const tcp::endpoint endpoint = *tcp::resolver(context_).resolve(host, std::to_string(port)).begin();
       acceptor_ = Acceptor(context_.get_executor(), endpoint);

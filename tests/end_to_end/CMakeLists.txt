@@ -1,0 +1,15 @@
+# The system's Python comes first, since it is the one that sees the packages that scripts/test installs.
+find_program(CROWDCAL_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+file(GLOB modules CONFIGURE_DEPENDS test_*.py)
+foreach(module IN LISTS modules)
+  cmake_path(GET module STEM name)
+  add_test(NAME end_to_end.${name} COMMAND ${CROWDCAL_PYTHON} -B -m unittest ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(end_to_end.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT CROWDCAL=$<TARGET_FILE:crowdcal>)
+endforeach()
+
+add_test(NAME end_to_end.npm_packages COMMAND npm ci --prefer-offline --ignore-scripts --no-audit --no-fund
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(end_to_end.npm_packages PROPERTIES FIXTURES_SETUP npm_packages)
+set_tests_properties(end_to_end.test_influx PROPERTIES FIXTURES_REQUIRED npm_packages)
