@@ -1,6 +1,7 @@
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 3.37 REQUIRED)
@@ -21,4 +22,4 @@ target_link_libraries(crowdcal_server
 add_executable(crowdcal ${cli_sources})
 set_target_properties(crowdcal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(crowdcal PRIVATE CROWDCAL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(crowdcal PRIVATE crowdcal_server CLI11::CLI11)
+target_link_libraries(crowdcal PRIVATE crowdcal_server CLI11::CLI11 CURL::libcurl)

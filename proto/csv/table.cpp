@@ -14,7 +14,7 @@ constexpr std::size_t kMostTitleRows = 100;
 constexpr std::size_t kHeaderSearchBytes = 1 << 20;
 constexpr std::size_t kDecimalSampleRows = 1000;
 
-// Names expected, then names of any kind. Among equals the first row wins.
+// Names expected, then words of any kind. Among equals the first row wins.
 using HeaderScore = std::pair<std::size_t, std::size_t>;
 
 // Without the sign that some loggers put before their header.
@@ -28,7 +28,7 @@ HeaderScore score_of(const CsvRows& row, const std::function<bool(std::string_vi
     const std::string_view name = column == 0 ? uncommented(row[0]) : row[column];
     if (name.empty() || name.size() > kMaxNameBytes) continue;
     score.first += is_expected(name) ? 1 : 0;
-    ++score.second;
+    score.second += is_digit(name[0]) ? 0 : 1;
   }
   return score;
 }
@@ -86,7 +86,7 @@ Result<CsvTable> open_csv(std::string_view text, const std::function<bool(std::s
     CsvRows row(top, delimiter);
     for (std::size_t count = 0; count <= kMostTitleRows && best.first < 4 && row.next(); ++count) {
       const HeaderScore score = score_of(row, is_expected);
-      if (score <= best) continue;
+      if (score <= best && !table.header.empty()) continue;
       best = score;
       table = {{row.fields().begin(), row.fields().end()},
                delimiter,

@@ -143,9 +143,12 @@ class LayoutFinder {
       if (is_date) dates_.push_back(column);
       const int tier = named.mapped ? 0 : named.meaning || says_utc(named.name) ? 1 : 2;
       candidates.emplace(std::pair(is_date ? 3 : tier, meaning->rank), column);
-      columns_[column] = {};
+      // "lat (error)" is a value, unless there is nothing better.
+      if (is_date || named.meaning != nullptr) columns_[column] = {};
     }
-    return candidates.empty() ? std::nullopt : std::optional(candidates.begin()->second);
+    if (candidates.empty()) return std::nullopt;
+    columns_[candidates.begin()->second] = {};
+    return candidates.begin()->second;
   }
 
   std::optional<Failure> find_roles() {
@@ -211,7 +214,7 @@ class LayoutFinder {
       const Vocabulary::Meaning* theirs = other.meaning ? other.meaning : vocabulary_.find(without_unit(other.name));
       return &other != &named && theirs != nullptr && theirs->name == meaning->name;
     };
-    if (meaning == nullptr || std::ranges::any_of(columns_, is_rival)) return;
+    if (meaning == nullptr || meaning->kind != FieldKind::kValue || std::ranges::any_of(columns_, is_rival)) return;
     layout_.notes.push_back(
         fmt::format("The column {} is read as {}.", in_quotes(named.name), in_quotes(meaning->name)));
     named = {meaning->name, false, meaning};

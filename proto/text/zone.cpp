@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 
 #include "core/data/basics.hpp"
 #include "proto/text/text.hpp"
@@ -11,13 +13,18 @@
 namespace crowdcal {
 namespace {
 
-// The library takes a name as a path, and "localtime" as the zone of this machine.
+// The library takes a name as a path, and "localtime" as the zone of this machine. It also remembers every name that
+// it is asked for, found or not.
 bool may_name_zone(std::string_view name) {
   const auto is_allowed = [](char c) {
     return is_letter(c) || is_digit(c) || c == '/' || c == '_' || c == '-' || c == '+';
   };
-  return !name.empty() && name.size() <= 40 && name[0] >= 'A' && name[0] <= 'Z' &&
-         std::ranges::all_of(name, is_allowed);
+  if (name.empty() || name.size() > 40 || name[0] < 'A' || name[0] > 'Z' || !std::ranges::all_of(name, is_allowed))
+    return false;
+  const char* folder = std::getenv("TZDIR");
+  std::error_code absent;
+  return std::filesystem::is_regular_file(std::filesystem::path(folder ? folder : "/usr/share/zoneinfo") / name,
+                                          absent);
 }
 
 }  // namespace

@@ -160,6 +160,16 @@ std::vector<Sensor> describe_sensors(const Arguments& arguments, const std::vect
   return sensors;
 }
 
+// A misspelt quantity would silently leave a reference acting as an ordinary sensor.
+void check_roles(const std::vector<Sensor>& sensors, const Series& rows) {
+  const auto is_read = [&](const std::string& name) { return rows.find(name) != nullptr; };
+  for (const Sensor& sensor : sensors) {
+    if (sensor.role_quantities.empty() || std::ranges::any_of(sensor.role_quantities, is_read)) continue;
+    throw std::runtime_error(fmt::format("the role of {} names {}, which no reading has", in_quotes(sensor.name),
+                                         some_of(sensor.role_quantities)));
+  }
+}
+
 void print_outcomes(const std::string& format, const std::vector<Outcome>& outcomes,
                     const std::vector<QuantitySettings>& quantities) {
   if (format == "json") print_result(encode_outcomes_json(outcomes, quantities, wall_clock_ms()));
@@ -170,8 +180,7 @@ void print_outcomes(const std::string& format, const std::vector<Outcome>& outco
       print_result((index == 0 ? "" : "\n") + calibration_table(outcome, quantities[index]) +
                    evidence_text(outcome, quantities[index]));
     }
-    for (const std::string& note : outcome.notes) tell(outcome.quantity + ": " + note);
-    for (const std::string& warning : outcome.warnings) warn(outcome.quantity + ": " + warning);
+    tell_remarks(outcome);
   }
 }
 
@@ -205,6 +214,7 @@ void run(const Arguments& arguments) {
   std::vector<QuantitySettings> quantities = choose_quantities(arguments, settings, readings.batch.rows);
   if (!arguments.dictionary.empty()) load_dictionary(arguments.dictionary, field.has_value(), quantities);
   const std::vector<Sensor> sensors = describe_sensors(arguments, readings.batch.sensor_names);
+  check_roles(sensors, readings.batch.rows);
   const MemorySource source(readings.batch);
   if (!calibrated) readings = {};
 

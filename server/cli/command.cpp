@@ -1,10 +1,21 @@
 #include "server/cli/command.hpp"
 
 #include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
 
 #include <type_traits>
 
+#include "core/data/basics.hpp"
+#include "proto/text/number.hpp"
+
 namespace crowdcal {
+namespace {
+
+std::string typed_name;
+
+}  // namespace
+
+const std::string& program_name() { return typed_name; }
 
 Option Option::required() const { return Option(option_->required()); }
 Option Option::env(const std::string& variable) const { return Option(option_->envname(variable)); }
@@ -12,11 +23,16 @@ Option Option::value_name(const std::string& name) const { return Option(option_
 Option Option::group(const std::string& heading) const { return Option(option_->group(heading)); }
 
 Option Option::one_of(const std::vector<std::string>& choices) const {
-  return Option(option_->check(CLI::IsMember(choices)));
+  return Option(
+      option_->check(CLI::IsMember(choices).description(""))->type_name(fmt::format("{}", fmt::join(choices, "|"))));
 }
 
 Option Option::within(double low, double high) const {
-  return Option(option_->check(CLI::Range(low, high).description("")));
+  // CLI11's own range lets NaN through.
+  return Option(option_->check([low, high](const std::string& text) {
+    const bool inside = Range{low, high}.contains(parse_number(text).value_or(kMissing));
+    return inside ? std::string() : fmt::format("{} is not a number from {} to {}", text, low, high);
+  }));
 }
 
 Command Command::subcommand(const std::string& name, const std::string& help) const {
@@ -52,6 +68,7 @@ void Command::action(std::function<void()> run) const { app_->callback(std::move
 
 int run_program(int argc, char** argv, void (*add_commands)(Command)) {
   try {
+    typed_name = argc > 0 ? argv[0] : "crowdcal";
     CLI::App app("The calibration server for crowdsensing", "crowdcal");
     app.set_version_flag("--version", "crowdcal " CROWDCAL_VERSION);
     app.require_subcommand(0, 1);

@@ -55,6 +55,9 @@ class Command {
 // Parses the command line, runs the command that it names, and returns the exit status.
 int run_program(int argc, char** argv, void (*add_commands)(Command program));
 
+// As it was typed, for commands that the user is to copy.
+const std::string& program_name();
+
 // The value, or else the end of the command. `context` goes before the message, and is usually a file's name.
 template <class T, class Error>
 T or_stop(Result<T, Error> result, const std::string& context = "") {

@@ -8,8 +8,16 @@ namespace crowdcal {
   add_##name(program)
 
 void add_commands(Command program) {
+  ADD_COMMAND(demo);
   ADD_COMMAND(serve);
   ADD_COMMAND(calibrate);
+  ADD_COMMAND(create);
+  ADD_COMMAND(enrol);
+  ADD_COMMAND(import);
+  ADD_COMMAND(run);
+  ADD_COMMAND(status);
+  ADD_COMMAND(export);
+  ADD_COMMAND(health);
 }
 
 }  // namespace crowdcal

@@ -35,15 +35,6 @@ std::string remarks(const Calibration& calibration) {
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
-std::string status_counts(const Outcome& outcome) {
-  std::vector<std::string> parts;
-  for (const std::string_view name : kNames<Status>) {
-    const auto count = std::ranges::count(outcome.calibrations, *named<Status>(name), &Calibration::status);
-    if (count > 0) parts.push_back(fmt::format("{} {}", count, name));
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
-
 std::string describe(const HeldOutError& error, const std::string& unit) {
   return fmt::format("RMSE {} raw, {} calibrated{}{} ({})", rounded(error.rmse_before, 3), rounded(error.rmse_after, 3),
                      unit.empty() ? "" : ", in ", unit, counted(error.count, "pair"));
@@ -108,7 +99,9 @@ std::string calibration_table(const Outcome& outcome, const QuantitySettings& qu
                    {"rendezvous", kRight},
                    {"hops", kRight},
                    {"remarks"}});
+  std::vector<Status> statuses;
   for (const Calibration& calibration : outcome.calibrations) {
+    statuses.push_back(calibration.status);
     const bool exact = calibration.status == Status::kReference;
     table.add_row({calibration.sensor, std::string(name_of(calibration.status)), rounded(calibration.latest().offset),
                    exact ? "" : rounded(calibration.offset_sd, 2), rounded(calibration.latest().gain),
@@ -118,7 +111,7 @@ std::string calibration_table(const Outcome& outcome, const QuantitySettings& qu
   return fmt::format("{}{}: raw = offset + gain x true\n\n{}\n{}, {}; {}: {}\n", printable(quantity.name),
                      quantity.unit.empty() ? "" : " (" + printable(quantity.unit) + ")", table.text(),
                      counted(outcome.readings, "reading"), counted(outcome.rendezvous, "rendezvous"),
-                     counted(outcome.calibrations.size(), "sensor"), status_counts(outcome));
+                     counted(outcome.calibrations.size(), "sensor"), status_counts(statuses));
 }
 
 std::string evidence_text(const Outcome& outcome, const QuantitySettings& quantity) {
@@ -136,6 +129,27 @@ std::string evidence_text(const Outcome& outcome, const QuantitySettings& quanti
     text += "\nHourly means beside a reference (the US EPA's figures)\n" + colocation_table(evidence.colocations);
   }
   return text + section("Advice", advice_lines(outcome.advice, quantity));
+}
+
+void tell_remarks(const Outcome& outcome) {
+  for (const std::string& note : outcome.notes) tell(outcome.quantity + ": " + note);
+  for (const std::string& warning : outcome.warnings) warn(outcome.quantity + ": " + warning);
+}
+
+std::string status_counts(const std::vector<Status>& statuses) {
+  std::vector<std::string> parts;
+  for (const std::string_view name : kNames<Status>) {
+    const auto count = std::ranges::count(statuses, *named<Status>(name));
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, name));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string describe(const Run& run) {
+  if (!run.started_ms || !run.finished_ms) return fmt::format("Run {} is {}.", run.number, name_of(run.state));
+  return fmt::format("Run {} {} at {}, after {:.1f} s.", run.number,
+                     run.state == RunState::kDone ? "finished" : "failed", format_time(*run.finished_ms / 1000 * 1000),
+                     static_cast<double>(*run.finished_ms - *run.started_ms) / 1000);
 }
 
 }  // namespace crowdcal

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "core/data/outcome.hpp"
+#include "proto/api/runs.hpp"
 
 namespace crowdcal {
 
@@ -10,5 +12,13 @@ namespace crowdcal {
 std::string calibration_table(const Outcome& outcome, const QuantitySettings& quantity);
 // The evidence and the advice, in plain words.
 std::string evidence_text(const Outcome& outcome, const QuantitySettings& quantity);
+
+// The notes and warnings, on standard error.
+void tell_remarks(const Outcome& outcome);
+
+// "3 reference, 96 absolute, 1 faulty"
+std::string status_counts(const std::vector<Status>& statuses);
+// "Run 4 is done: ..."
+std::string describe(const Run& run);
 
 }  // namespace crowdcal

@@ -47,6 +47,13 @@ TEST(CsvReadings, OtherRowsSettleWhatOneLeavesOpen) {
   EXPECT_EQ(csv("sensor,time\na,13/02/2026 8:00Z\na,02/13/2026 8:00Z\n")->accepted(), 0);
 }
 
+TEST(CsvReadings, LookalikesAreNotTakenForTheRealThing) {
+  EXPECT_THAT(lines(csv("Date,2026-03-02\ntime,co\n1772438410,3\n", {{"sensor", "a"}})),
+              ElementsAre("a 2026-03-02T08:00:10Z co=3"));
+  EXPECT_THAT(lines(csv("sensor,time,lat (error),lat,lon,pm25 (sd),pm25\na,1772438410,9,1,2,3,4\n")),
+              ElementsAre("a 2026-03-02T08:00:10Z @1,2 lat (error)=9 pm25 (sd)=3 pm25=4"));
+}
+
 TEST(CsvReadings, BadRowsAreNamedByTheirLine) {
   EXPECT_THAT(lines(csv("title\nsensor,time,x,y\n\na,1772438410,1,5,2\na,1772438410,ERR,2\na,1772438410,1\na,17724\n"
                         "a,1772438411,2,NaN\n\xe9,1772438410,3,4")),

@@ -1,0 +1,40 @@
+"""crowdcal demo, and the lines that it gives the user to try."""
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import tempfile
+import unittest
+
+from commands import clean_environment
+from harness import PROGRAM, output_of
+
+
+class Demo(unittest.TestCase):
+    def test_it_calibrates_serves_and_leaves_nothing_behind(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        environment = clean_environment(TMPDIR=scratch.name, CROWDCAL_DATA=scratch.name + "/real")
+        demo = subprocess.Popen([os.path.abspath(PROGRAM), "demo", "--listen", "127.0.0.1:0", "--bikes", "40", "--days", "4"],
+                                cwd=scratch.name, env=environment, stdout=subprocess.PIPE, text=True)
+        self.addCleanup(demo.communicate)
+        self.addCleanup(demo.kill)
+        text = ""
+        while "Ctrl-C" not in text:
+            line = demo.stdout.readline()
+            self.assertTrue(line, text)
+            text += line
+
+        before, after = map(float, re.findall(r"calibration +([\d.]+)%", text))
+        self.assertLess(after, before / 2)
+        fetch, post = (json.loads(output_of(*shlex.split(line))) for line in re.findall(r"^  (curl .*)", text, re.M))
+        self.assertEqual(fetch["calibrations"][0]["status"], "absolute")
+        self.assertEqual(post["accepted"], 1)
+        status = output_of("env", *shlex.split(re.search(r"^  (CROWDCAL_TOKEN=.*)", text, re.M)[1]))
+        self.assertIn(fetch["calibrations"][0]["sensor"], status)
+
+        demo.send_signal(signal.SIGINT)
+        self.assertEqual(demo.wait(30), 0)
+        self.assertEqual(os.listdir(scratch.name), [])
