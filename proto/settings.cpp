@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "proto/array/settings.hpp"
 #include "proto/json.hpp"
 #include "proto/text/text.hpp"
 
@@ -172,6 +173,9 @@ Result<Settings> decode_settings(std::string_view text) {
   read_named(reader, "aliases", kMaxAliases, [&](const std::string& name, ObjectReader& aliases) {
     settings.aliases[name] = read_names(aliases, name, kMaxAliases);
   });
+  settings.array = read_array_settings(reader);
+  if (settings.array && !settings.quantities.empty())
+    reader.adopt(Failure{"a campaign cannot have both quantities and an array"});
   reader.adopt(find_clash(settings));
   if (const std::optional<Failure> fault = reader.finish()) return *fault;
   return settings;
@@ -185,6 +189,7 @@ Json settings_json(const Settings& settings) {
     json["quantities"][quantity.name] = quantity_json(quantity);
   json["aliases"] = Json::object();
   for (const auto& [name, aliases] : settings.aliases) json["aliases"][name] = aliases;
+  if (settings.array) json["array"] = array_settings_json(*settings.array);
   return json;
 }
 

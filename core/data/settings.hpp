@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/acoustic/array.hpp"
 #include "core/data/basics.hpp"
 
 namespace crowdcal {
@@ -59,6 +60,7 @@ struct Settings {
   double every_s = 300;
   std::vector<QuantitySettings> quantities;
   std::map<std::string, std::vector<std::string>> aliases;  // For `sensor`, `time`, `lat`, `lon` or any value.
+  std::optional<ArraySettings> array;                       // Makes it a campaign that locates microphones.
 };
 
 }  // namespace crowdcal

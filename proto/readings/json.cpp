@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "proto/readings/builder.hpp"
+#include "proto/readings/json_rows.hpp"
 #include "proto/text/text.hpp"
 
 namespace crowdcal {
@@ -128,8 +129,20 @@ DecodeFailure malformed(std::string_view body, std::size_t offset, error_code er
   return {fmt::format("the JSON is malformed at {}: {}", place_in(body, offset), cause)};
 }
 
-DecodeResult walk(ondemand::parser& parser, std::string_view body, const std::string& text,
-                  const DecodeOptions& options) {
+// Calls read(row, value, go_on), which returns an error code, until it clears `go_on`.
+template <class Read>
+std::optional<DecodeFailure> walk(std::string_view body, Read read) {
+  body = without_bom(body);
+  const std::size_t start = body.find_first_not_of(kJsonSpace);
+  const char first = start == std::string_view::npos ? ' ' : body[start];
+  if (first != '[' && first != '{') {
+    return DecodeFailure{"the JSON is malformed at line 1, column 1: it must be an object or an array, in UTF-8"};
+  }
+  // A parser keeps buffers of several times its largest input, so only a small one stays.
+  thread_local ondemand::parser kept;
+  ondemand::parser passing;
+  ondemand::parser& parser = body.size() < (1 << 18) ? kept : passing;
+  const std::string text = as_array(body, first == '[');
   ondemand::document document;
   if (const error_code error = parser.iterate(text.data(), text.size(), text.capacity()).get(document)) {
     return malformed(body, offset_of_bad_text(body), error);
@@ -141,31 +154,49 @@ DecodeResult walk(ondemand::parser& parser, std::string_view body, const std::st
   // The parser may run past the end of an array that lacks its last bracket.
   if (text[text.find_last_not_of(kJsonSpace)] != ']') return malformed(body, body.size(), simdjson::TAPE_ERROR);
 
-  BatchBuilder builder(options);
   std::size_t row = 0;
-  for (auto reading : document.get_array()) {
-    builder.begin_row(++row);
-    const error_code error = reading.error() ? reading.error() : read_reading(reading.value_unsafe(), builder);
+  bool go_on = true;
+  for (auto element : document.get_array()) {
+    const error_code error = element.error() ? element.error() : read(++row, element.value_unsafe(), go_on);
     if (error) return malformed(body, here(), error);
-    if (!builder.end_row()) return std::move(builder).finish();
+    if (!go_on) return std::nullopt;
   }
   if (document.current_location().error() == simdjson::SUCCESS) return malformed(body, here(), simdjson::TAPE_ERROR);
-  return std::move(builder).finish();
+  return std::nullopt;
 }
 
 }  // namespace
 
 DecodeResult decode_json(std::string_view body, const DecodeOptions& options) {
-  body = without_bom(body);
-  const std::size_t start = body.find_first_not_of(kJsonSpace);
-  const char first = start == std::string_view::npos ? ' ' : body[start];
-  if (first != '[' && first != '{') {
-    return DecodeFailure{"the JSON is malformed at line 1, column 1: it must be an object or an array, in UTF-8"};
-  }
-  // A parser keeps buffers of several times its largest input, so only a small one stays.
-  thread_local ondemand::parser kept;
-  ondemand::parser passing;
-  return walk(body.size() < (1 << 18) ? kept : passing, body, as_array(body, first == '['), options);
+  BatchBuilder builder(options);
+  const auto read = [&](std::size_t row, ondemand::value reading, bool& go_on) {
+    builder.begin_row(row);
+    SIMDJSON_TRY(read_reading(reading, builder));
+    go_on = builder.end_row();
+    return simdjson::SUCCESS;
+  };
+  if (std::optional<DecodeFailure> failure = walk(body, read)) return *std::move(failure);
+  return std::move(builder).finish();
+}
+
+std::optional<DecodeFailure> for_each_json_row(std::string_view body,
+                                               const std::function<bool(std::size_t, const JsonMembers*)>& take) {
+  JsonMembers members;
+  return walk(body, [&](std::size_t row, ondemand::value value, bool& go_on) {
+    if (!value.raw_json_token().starts_with('{')) {
+      go_on = take(row, nullptr);
+      std::string_view text;
+      return read_text(value, 0, text);
+    }
+    members.clear();
+    for (auto member : value.get_object()) {
+      auto& [key, text] = members.emplace_back();
+      SIMDJSON_TRY(member.unescaped_key().get(key));
+      SIMDJSON_TRY(read_text(member.value_unsafe().value(), 0, text));
+    }
+    go_on = take(row, &members);
+    return simdjson::SUCCESS;
+  });
 }
 
 DecodeResult decode_readings(std::string_view body, const DecodeOptions& options, const CsvOptions& csv) {

@@ -11,6 +11,8 @@ void add_commands(Command program) {
   ADD_COMMAND(demo);
   ADD_COMMAND(serve);
   ADD_COMMAND(calibrate);
+  ADD_COMMAND(locate);
+  ADD_COMMAND(reproduce);
   ADD_COMMAND(create);
   ADD_COMMAND(enrol);
   ADD_COMMAND(import);

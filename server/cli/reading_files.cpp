@@ -50,19 +50,23 @@ Decoded ReadingFiles::read(const std::string& path, const Settings& settings, un
                               .limits = DecodeLimits::generous(),
                               .threads = threads};
   Decoded decoded = or_stop(decode_readings(InputFile(path).text(), options, csv), path);
-  if (decoded.accepted() == 0 && decoded.rejected() > 0) {
-    throw std::runtime_error(fmt::format("{}: no row could be read; {}", path, describe(decoded.errors[0])));
-  }
   for (const std::string& note : decoded.notes) tell(fmt::format("{}: {}", path, note));
-  if (decoded.rejected() > 0) {
-    warn(fmt::format("{}: {} of {} could not be read{}:", path, fmt::group_digits(decoded.rejected()),
-                     counted(decoded.accepted() + decoded.rejected(), "row"),
-                     decoded.rejected() > kErrorsShown ? ", starting with" : ""));
-    for (std::size_t index = 0; index < std::min(kErrorsShown, decoded.errors.size()); ++index) {
-      tell("  " + describe(decoded.errors[index]));
+  report_bad_rows(path, decoded.accepted(), decoded.rejected(), decoded.errors);
+  return decoded;
+}
+
+void report_bad_rows(const std::string& path, std::size_t accepted, std::size_t rejected,
+                     const std::vector<RowError>& errors) {
+  if (accepted == 0 && rejected > 0) {
+    throw std::runtime_error(fmt::format("{}: no row could be read; {}", path, describe(errors[0])));
+  }
+  if (rejected > 0) {
+    warn(fmt::format("{}: {} of {} could not be read{}:", path, fmt::group_digits(rejected),
+                     counted(accepted + rejected, "row"), rejected > kErrorsShown ? ", starting with" : ""));
+    for (std::size_t index = 0; index < std::min(kErrorsShown, errors.size()); ++index) {
+      tell("  " + describe(errors[index]));
     }
   }
-  return decoded;
 }
 
 unsigned all_cores() { return std::max(1U, std::thread::hardware_concurrency()); }

@@ -26,6 +26,10 @@ class ReadingFiles {
   std::map<std::string, std::vector<std::string>> flags_;
 };
 
+// Warns of the rows that could not be read, and stops the command if no row could.
+void report_bad_rows(const std::string& path, std::size_t accepted, std::size_t rejected,
+                     const std::vector<RowError>& errors);
+
 unsigned all_cores();
 
 }  // namespace crowdcal
