@@ -13,6 +13,9 @@ function(test_folder folder)
 endfunction()
 
 test_folder(core crowdcal::core Eigen3::Eigen)
+# The linker keeps one copy of each Eigen function. An unoptimised one would slow the code under test thirtyfold.
+set_source_files_properties(core/acoustic/model_test.cpp core/calibration/engine/engine_test.cpp
+  PROPERTIES COMPILE_OPTIONS -O2)
 test_folder(proto crowdcal_proto z)
 target_compile_definitions(proto_tests PRIVATE CROWDCAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 test_folder(server crowdcal_server)
