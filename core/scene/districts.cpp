@@ -135,7 +135,7 @@ void Districts::add_meetings_to(Meetings& meetings) {
     const std::uint32_t nearest =
         std::ranges::min(stations, {}, [&](std::uint32_t station) { return apart_m(site, station); });
     sites[site].station_m = apart_m(site, nearest);
-    if (sites[site].station_m <= settings_.reach_m) district[site] = district[nearest];
+    if (sites[site].station_m <= settings_.reach_m) sites[site].district = district[site] = district[nearest];
   }
 
   std::vector<bool> is_reference;

@@ -23,6 +23,7 @@ constexpr bool is_direct(MeetingKind kind) { return kind <= MeetingKind::kLongMe
 struct Site {
   Position position;
   double station_m = 0;  // To the nearest fixed reference.
+  std::uint32_t district = 0;
 };
 
 struct Attendance {

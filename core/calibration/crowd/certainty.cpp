@@ -11,7 +11,7 @@ namespace crowdcal {
 namespace {
 
 constexpr double kLeastScore = 4;         // Of a signal.
-constexpr double kLargestGainSd = 0.2;    // Of the log gain, for any status but kUncalibrated.
+constexpr double kLargestGainSd = 0.25;   // Of the log gain, for any status but kUncalibrated.
 constexpr double kLargestOffsetSd = 0.5;  // Where the gain is held, in spreads of the level.
 constexpr double kNudge = 1e-4;
 
@@ -48,14 +48,17 @@ class Hearing {
     return offset_only_ ? links_.rendezvous[index] > 0 : signals_[index].score > kLeastScore;
   }
 
-  // The covariance, if the instrument is tied to the references well enough.
-  std::optional<Covariance> tie(std::uint32_t index) const {
-    if (!saw_variation(index) || !links_.hops[index]) return std::nullopt;
+  bool feels_reference(std::uint32_t index) const {
+    if (!saw_variation(index) || !links_.hops[index]) return false;
     const auto [offset, gain] = parameters_of(index);
     const double offset_miss = response_[offset] / kNudge + (offset_only_ ? 1 : 0);
     const double gain_miss = response_[gain] / kNudge + (offset_only_ ? 0 : 1);
-    if (std::abs(offset_miss) > 0.1 * std::exp(fit_.parameters()[gain]) || std::abs(gain_miss) > 0.05)
-      return std::nullopt;
+    return std::abs(offset_miss) < 0.1 * std::exp(fit_.parameters()[gain]) && std::abs(gain_miss) < 0.05;
+  }
+
+  // Of an instrument that feels a reference: its covariance, if that is small enough.
+  std::optional<Covariance> tie(std::uint32_t index) const {
+    const auto [offset, gain] = parameters_of(index);
 
     const Signal& own = signals_[index];
     const Signal& references = reference_signals_.at(links_.group[index]);
@@ -120,8 +123,9 @@ class Hearing {
       return covariance.offset <= square(kLargestOffsetSd * yardstick) ? std::optional(covariance) : std::nullopt;
     }
     const double height = signals_[index].mean_level * std::exp(fit_.parameters()[parameters_of(index).second]);
+    if (covariance.gain > square(kLargestGainSd)) return std::nullopt;
     add(covariance, outer(-height, 1), square(split_bias));
-    return covariance.gain <= square(kLargestGainSd) ? std::optional(covariance) : std::nullopt;
+    return covariance;
   }
 
   void pose_data() {
@@ -180,7 +184,9 @@ void grant_ties(const Hearing& hearing, Status status, std::vector<Verdict>& ver
     Verdict& verdict = verdicts[index];
     if (verdict.status != Status::kUncalibrated) continue;
     verdict.saw_variation = verdict.saw_variation || hearing.saw_variation(index);
-    if (const std::optional<Covariance> covariance = hearing.tie(index)) verdict = {status, true, *covariance};
+    if (!hearing.feels_reference(index)) continue;
+    verdict.feels_reference = true;
+    if (const std::optional<Covariance> covariance = hearing.tie(index)) verdict = {status, true, true, *covariance};
   }
 }
 
@@ -197,7 +203,9 @@ void grant_agreement(const Hearing& direct, const Network& network, std::vector<
     const std::vector<std::optional<Covariance>> agreed = direct.agreement(group);
     if (std::ranges::count_if(agreed, [](const auto& member) { return member.has_value(); }) < 2) continue;
     for (std::size_t member = 0; member < group.size(); ++member) {
-      if (agreed[member]) verdicts[group[member]] = {Status::kRelative, true, *agreed[member]};
+      if (!agreed[member]) continue;
+      verdicts[group[member]].status = Status::kRelative;
+      verdicts[group[member]].latest = *agreed[member];
     }
   }
 }

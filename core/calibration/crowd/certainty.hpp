@@ -16,8 +16,9 @@ struct Covariance {
 // What the data alone, without the population's help, says of one instrument.
 struct Verdict {
   Status status = Status::kUncalibrated;
-  bool saw_variation = false;  // Its meetings covered more variation than noise could explain.
-  Covariance latest;           // For kRelative, given its group's scale. Not set for kUncalibrated.
+  bool saw_variation = false;    // Its meetings covered more variation than noise could explain.
+  bool feels_reference = false;  // It is tied to one, if perhaps too loosely for a status.
+  Covariance latest;             // For kRelative, given its group's scale. Not set for kUncalibrated.
 };
 
 // One verdict for each instrument.

@@ -7,6 +7,7 @@
 #include "core/calibration/crowd/evidence.hpp"
 #include "core/calibration/crowd/faults.hpp"
 #include "core/calibration/crowd/records.hpp"
+#include "core/calibration/crowd/reference_faults.hpp"
 #include "core/calibration/crowd/remarks.hpp"
 
 namespace crowdcal {

@@ -40,7 +40,7 @@ class Checker {
     };
     const Links links = network_.links([&](const Observation& observation) { return !is_hidden(observation); });
     if (std::ranges::none_of(links.hops, [](std::optional<int> hops) { return hops > 0; })) return;
-    const std::vector<double> parameters = fit_without(is_hidden);
+    const std::vector<double> parameters = fit_without(is_hidden, fold);
     for (const std::uint32_t reference : fold) {
       Errors errors;
       for_each_neighbour(reference, [&](std::uint32_t own, std::uint32_t other) {
@@ -110,12 +110,20 @@ class Checker {
   }
 
   template <class IsHidden>
-  std::vector<double> fit_without(IsHidden is_hidden) const {
+  std::vector<double> fit_without(IsHidden is_hidden, std::span<const std::uint32_t> references = {}) const {
     Problem problem = fit_.model().problem;
     for (std::size_t k = 0; k < problem.weights.size(); ++k) {
       if (is_hidden(network_.observations[k])) problem.weights[k] = 0;
     }
     std::vector<double> parameters = fit_.parameters();
+    for (const std::uint32_t reference : references) {
+      const Model::Nodes& sites = fit_.model().instruments[reference];
+      for (std::uint32_t index = Problem::offset_of(sites.first); index < Problem::offset_of(sites.first + sites.count);
+           ++index) {
+        parameters[index] = 0;
+        problem.held.push_back(index);
+      }
+    }
     minimise(
         problem, parameters,
         {.max_iterations = 8, .absolute_tolerance = 100, .step_tolerance = 0.003, .factorise = fit_.needs_factor()},

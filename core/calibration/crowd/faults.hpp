@@ -12,9 +12,6 @@ namespace crowdcal {
 // and needs only the start.
 bool find_stuck_sensors(const Fit& fit, std::span<Findings> findings);
 
-// Periods in which a reference disagrees with everything around it.
-bool find_faulty_references(const Fit& fit, std::span<Findings> findings);
-
 // Periods in which no line makes a sensor follow its peers.
 bool find_faulty_sensors(const Fit& fit, std::span<Findings> findings);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "core/support/statistics.hpp"
 
@@ -63,6 +64,8 @@ class Builder {
     }
     for (std::size_t model = 0; model < network_.models; ++model) add_population(members[model], anchored[model]);
     for (std::size_t index = 0; index < network_.instruments.size(); ++index) add_instrument(index);
+    // A district's level is the mean of its stations'. Left loose, it would go wherever the sensors' priors liked.
+    for (const auto& [district, sites] : stations_) expect_small(unknown_, sites, 1e-3);
     if (campaign_.settings.response == Response::kOffset) {
       for (std::uint32_t node = 0; node < problem_.block_start.back(); ++node)
         problem_.held.push_back(Problem::gain_of(node));
@@ -161,11 +164,13 @@ class Builder {
     const std::size_t count = nodes.knots_ms.size() + curves + kTermsOfASite * nodes.sites.size();
     if (count == 0) return;
     nodes.first = problem_.add_block(count);
+    nodes.count = count;
 
     for (std::size_t site = 0; site < nodes.sites.size(); ++site) {
       const std::uint32_t node = nodes.deviation(curves) + kTermsOfASite * site;
       const double scale = 1 + campaign_.meetings.sites[nodes.sites[site]].station_m / 5000;
       expect_small(site_, {{node}}, scale);
+      if (instrument.is_reference) stations_[campaign_.meetings.sites[nodes.sites[site]].district].push_back({node});
       model_.priors.add(problem_, site_cycle_, {{Problem::offset_of(node + 1)}});
       problem_.held.push_back(Problem::gain_of(node + 1));
     }
@@ -226,6 +231,7 @@ class Builder {
   const Network& network_;
   Model& model_;
   Problem& problem_;
+  std::map<std::uint32_t, Terms> stations_;  // The nodes of their sites, by district.
   Families unknown_ = families(10, 3, kInfinity);
   Families common_drift_ = families(0.1, 0.05, kInfinity);
   Priors::Family lean_ = model_.priors.add_family(1, kInfinity);

@@ -34,6 +34,7 @@ struct Model {
 
   struct Nodes {
     std::uint32_t first = 0;
+    std::uint32_t count = 0;
     std::vector<double> knots_ms;  // One for a steady instrument; none for a reference, or without observations.
     std::vector<std::uint32_t> sites;
     std::size_t offset_penalty = 0;

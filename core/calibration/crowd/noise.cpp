@@ -135,7 +135,11 @@ double Noise::learn(const Evaluation& at, double parameters) {
   typical_variance_ = median(sample_of(comparisons_.size(), [&](std::size_t k) {
     return variance_of(network_.observations[k], instruments_[network_.observations[k].instrument]);
   }));
-  least_variance_ = std::max(least_variance_, typical_variance_ / 100);
+  // Weights too far apart would freeze the loosest link where it is, since rounding hides its pull.
+  double loosest = 0;
+  for (const Observation& observation : network_.observations)
+    loosest = std::max(loosest, instruments_[observation.instrument].lasting[scope(observation)]);
+  least_variance_ = std::max({least_variance_, typical_variance_ / 100, 1e-5 * std::min(loosest, 1.0)});
   return std::abs(std::log(typical_variance_ / before));
 }
 

@@ -16,7 +16,7 @@ std::vector<std::optional<Line>> settle_scales(const Fit& fit, std::span<const V
   std::vector<bool> tied(verdicts.size());
   std::vector<Moments> relative(verdicts.size());  // Of offsets and gains over y.
   for (std::size_t index = 0; index < verdicts.size(); ++index) {
-    if (is_tied(verdicts[index].status)) tied[links.group[index]] = true;
+    if (verdicts[index].feels_reference) tied[links.group[index]] = true;
     if (verdicts[index].status != Status::kRelative) continue;
     const Line line = line_of(fit, model.instruments[index].latest(), model.start.instruments[index], {});
     relative[links.group[index]].add(line.offset, line.gain);

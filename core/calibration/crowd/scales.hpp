@@ -8,9 +8,9 @@
 
 namespace crowdcal {
 
-// For each instrument, what its group's levels y mean: true = offset + gain * y. A reference settles that. Without
-// one, the group's mean offset and gain are made the datasheet's. It is absent where nobody in the group is
-// calibrated, so that the fitted values are only noise.
+// For each instrument, what its group's levels y mean: true = offset + gain * y. A reference settles that, even through
+// a loose tie. Without one, the group's mean offset and gain are made the datasheet's. It is absent where nobody in the
+// group is calibrated, so that the fitted values are only noise.
 std::vector<std::optional<Line>> settle_scales(const Fit& fit, std::span<const Verdict> verdicts,
                                                const QuantitySettings& settings);
 

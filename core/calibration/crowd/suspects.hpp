@@ -16,8 +16,13 @@ struct Suspect {
   double strength = 0;
   const char* reason = "";
 
+  // Of anything that has an entry for each of the instrument's observations.
+  template <class Record>
+  auto part_of(const Record& record) const {
+    return std::span(record).subspan(first, last - first);
+  }
   std::span<const std::uint32_t> observations(const Network& network) const {
-    return std::span(network.instruments[instrument].observations).subspan(first, last - first);
+    return part_of(network.instruments[instrument].observations);
   }
 };
 
@@ -27,5 +32,8 @@ std::vector<Suspect> without_the_framed(const Network& network, std::vector<Susp
 
 // The moment halfway between an instrument's observations `index - 1` and `index`, or the end of its span.
 std::int64_t time_before(const Network& network, const Instrument& instrument, std::size_t index);
+
+// Adds the suspects' stretches to their sensors' faults. Returns whether there were any.
+bool convict(const Network& network, const std::vector<Suspect>& suspects, std::span<Findings> findings);
 
 }  // namespace crowdcal
