@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
+#include <compare>
 
 #include "proto/text/text.hpp"
 
@@ -14,8 +14,14 @@ constexpr std::size_t kMostTitleRows = 100;
 constexpr std::size_t kHeaderSearchBytes = 1 << 20;
 constexpr std::size_t kDecimalSampleRows = 1000;
 
-// Names expected, then words of any kind. Among equals the first row wins.
-using HeaderScore = std::pair<std::size_t, std::size_t>;
+// Among equals the first row wins.
+struct HeaderScore {
+  std::size_t expected = 0;
+  std::size_t words = 0;
+  std::size_t filled = 0;
+
+  auto operator<=>(const HeaderScore&) const = default;
+};
 
 // Without the sign that some loggers put before their header.
 std::string_view uncommented(std::string_view name) {
@@ -27,8 +33,9 @@ HeaderScore score_of(const CsvRows& row, const std::function<bool(std::string_vi
   for (std::size_t column = 0; column < row.size(); ++column) {
     const std::string_view name = column == 0 ? uncommented(row[0]) : row[column];
     if (name.empty() || name.size() > kMaxNameBytes) continue;
-    score.first += is_expected(name) ? 1 : 0;
-    score.second += is_digit(name[0]) ? 0 : 1;
+    score.expected += is_expected(name) ? 1 : 0;
+    score.words += is_digit(name[0]) ? 0 : 1;
+    ++score.filled;
   }
   return score;
 }
@@ -84,9 +91,9 @@ Result<CsvTable> open_csv(std::string_view text, const std::function<bool(std::s
   for (const char delimiter : {',', ';', '\t', '|'}) {
     if (delimiter != ',' && top.find(delimiter) == std::string_view::npos) continue;
     CsvRows row(top, delimiter);
-    for (std::size_t count = 0; count <= kMostTitleRows && best.first < 4 && row.next(); ++count) {
+    for (std::size_t count = 0; count <= kMostTitleRows && best.expected < 4 && row.next(); ++count) {
       const HeaderScore score = score_of(row, is_expected);
-      if (score <= best && !table.header.empty()) continue;
+      if (score <= best) continue;
       best = score;
       table = {{row.fields().begin(), row.fields().end()},
                delimiter,
