@@ -26,6 +26,15 @@ void sleep_for(std::chrono::milliseconds time, const std::stop_token& stop) {
   std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
 }
 
+template <class Chore>
+bool attempt(std::string_view what, Chore chore) try {
+  chore();
+  return true;
+} catch (const std::exception& error) {
+  log_error(fmt::format("could not {}: {}", what, error.what()));
+  return false;
+}
+
 }  // namespace
 
 Housekeeper::Housekeeper(Store& store, const MergePolicy& policy)
@@ -33,20 +42,17 @@ Housekeeper::Housekeeper(Store& store, const MergePolicy& policy)
 
 void Housekeeper::work(const std::stop_token& stop) {
   auto saved_at = std::chrono::steady_clock::now();
-  for (bool failed = false, is_last = false; !is_last;) {
-    sleep_for(std::exchange(failed, false) ? kRestAfterFailure : std::min(kTick, policy_.after), stop);
+  for (bool is_well = true, is_last = false; !is_last;) {
+    sleep_for(is_well ? std::min(kTick, policy_.after) : kRestAfterFailure, stop);
     is_last = stop.stop_requested();
     const bool saves = is_last || std::chrono::steady_clock::now() >= saved_at + kSaveActivityEvery;
     if (saves) saved_at = std::chrono::steady_clock::now();
+    is_well = true;
     for (const std::shared_ptr<Campaign>& campaign : store_.campaigns()) {
-      try {
-        merge_if_due(*campaign, stop);
-        if (saves) save_activity(store_, *campaign);
-      } catch (const std::exception& error) {
-        log_error(fmt::format("campaign {}: housekeeping failed: {}", campaign->name, error.what()));
-        failed = true;
-      }
+      is_well &= attempt("merge uploads", [&] { merge_if_due(*campaign, stop); });
+      if (saves) is_well &= attempt("save the sensors' activity", [&] { save_activity(store_, *campaign); });
     }
+    if (saves) is_well &= attempt("release free pages", [&] { store_.release_free_pages(); });
   }
 }
 

@@ -14,7 +14,7 @@ struct MergePolicy {
   std::chrono::milliseconds after = std::chrono::seconds(30);
 };
 
-// Merges uploads into blocks and saves the sensors' activity, in the background.
+// Merges uploads into blocks, saves the sensors' activity and shrinks the file, in the background.
 class Housekeeper {
  public:
   Housekeeper(Store& store, const MergePolicy& policy);

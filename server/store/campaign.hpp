@@ -43,6 +43,7 @@ struct Member {
   std::shared_ptr<const Sensor> sensor;
   Origin origin = Origin::kEnrolled;
   Activity activity;
+  bool is_activity_saved = true;
   std::array<CachedAnswer, 2> calibration_answers;  // For others, and for the admin.
 };
 
@@ -54,7 +55,6 @@ struct CampaignState {
   std::set<std::string> value_names;
   ResultsByQuantity results;  // The last good one of each quantity.
 
-  std::set<std::string> unsaved_activity;
   std::map<std::string, Activity> unknown_senders;
 
   std::int64_t edits = 0;

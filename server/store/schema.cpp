@@ -157,6 +157,7 @@ void migrate(Database& db, std::span<const std::string_view> steps) {
     throw StoreError(fmt::format("a newer crowdcal wrote it (schema {}; this one knows up to {}). Upgrade crowdcal",
                                  found, steps.size()));
   }
+  if (is_new) db.execute_script("PRAGMA auto_vacuum = INCREMENTAL");
   for (std::size_t version = found; version < steps.size(); ++version) {
     Transaction transaction(db, Database::Mode::kWrite);
     db.execute_script(fmt::format("{}; PRAGMA application_id = {}; PRAGMA user_version = {}", steps[version],

@@ -137,7 +137,7 @@ void note_rejection(Campaign& campaign, const std::string& sensor, std::size_t r
   Member* member = state->find(sensor);
   auto& unknown = state->unknown_senders;
   if (member != nullptr) {
-    state->unsaved_activity.insert(sensor);
+    member->is_activity_saved = false;
   } else if (unknown.size() >= kMostUnknownSenders && !unknown.contains(sensor)) {
     unknown.erase(std::ranges::min_element(unknown, {}, [](const auto& one) { return one.second.last_contact_ms; }));
   }
@@ -151,8 +151,8 @@ void save_activity(Store& store, Campaign& campaign) {
   std::vector<std::pair<std::int64_t, Activity>> unsaved;
   {
     const auto state = campaign.state.lock();
-    for (const std::string& name : std::exchange(state->unsaved_activity, {})) {
-      if (const Member* member = state->find(name)) unsaved.emplace_back(member->id, member->activity);
+    for (auto& [name, member] : state->members) {
+      if (!std::exchange(member.is_activity_saved, true)) unsaved.emplace_back(member.id, member.activity);
     }
   }
   if (unsaved.empty()) return;

@@ -83,6 +83,12 @@ void Database::roll_back() noexcept {
   if (sqlite3_get_autocommit(handle_.get()) == 0) sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
+void Database::checkpoint() noexcept {
+  sqlite3_busy_timeout(handle_.get(), 0);
+  sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(handle_.get(), kBusyTimeoutMs);
+}
+
 sqlite3_stmt* Database::prepared(const char* sql) {
   auto& slot = statements_[sql];
   if (!slot) {

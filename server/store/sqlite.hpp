@@ -90,6 +90,8 @@ class Database {
   void execute_script(const std::string& sql);
   std::int64_t last_id() const;
   void roll_back() noexcept;
+  // Folds the log into the database and empties it, as far as readers allow without waiting for them.
+  void checkpoint() noexcept;
 
  private:
   struct Release {

@@ -92,6 +92,16 @@ void Store::delete_campaign(const Campaign& campaign) {
   });
 }
 
+void Store::release_free_pages() {
+  bool is_worth_it = false;
+  read([&](Database& db) {
+    const std::int64_t free = db.integer("PRAGMA freelist_count").value_or(0);
+    is_worth_it = free >= 64 && free >= db.integer("PRAGMA page_count").value_or(0) / 8;
+  });
+  if (!is_worth_it) return;
+  writer_.write_and_checkpoint([](Database& db) { db.execute_script("PRAGMA incremental_vacuum(8192)"); });
+}
+
 void Store::read(const std::function<void(Database&)>& work) {
   std::optional<Database> db;
   if (const auto idle = idle_readers_.lock(); !idle->empty()) {

@@ -35,6 +35,8 @@ class Store {
   // Returns whether the campaign is new.
   bool put_campaign(const std::string& name, const Settings& settings);
   void delete_campaign(const Campaign& campaign);
+  // Gives up to 32 MiB of free pages back to the file system, if they are a good part of the file.
+  void release_free_pages();
 
   // One short read transaction. A long one would keep the log from being reused, so copy out and then work.
   void read(const std::function<void(Database&)>& work);

@@ -85,7 +85,7 @@ struct PendingUpload {
       activity.newest_reading_ms = std::max(activity.newest_reading_ms, share.newest_ms);
       activity.accepted += share.rows;
       if (facts == nullptr || !facts->position) activity.without_fix += share.without_fix;
-      state->unsaved_activity.insert(share.sensor);
+      member.is_activity_saved = false;
     }
   }
 };

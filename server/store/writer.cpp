@@ -25,6 +25,10 @@ void Writer::write(std::function<void(Database&)> apply, const std::function<voi
   finished.get();
 }
 
+void Writer::write_and_checkpoint(std::function<void(Database&)> apply) {
+  write(std::move(apply), [this] { db_.checkpoint(); });
+}
+
 void Writer::await_mirror() {
   std::unique_lock lock(mutex_);
   group_done_.wait(lock, [this, taken = groups_taken_] { return groups_done_ >= taken; });

@@ -29,6 +29,8 @@ class Writer {
   void submit(Write write);
   // Waits for the commit, and throws if there was none. `committed` is the place to bring memory into line.
   void write(std::function<void(Database&)> apply, const std::function<void()>& committed = {});
+  // Makes the write, and then a checkpoint, after which the files have shrunk by what it freed.
+  void write_and_checkpoint(std::function<void(Database&)> apply);
   // Returns once `done` has been called for every commit that a reader could see before now.
   void await_mirror();
 

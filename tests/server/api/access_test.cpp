@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include <cstring>
 #include <fstream>
 #include <sstream>
 
+#include "proto/text/text.hpp"
 #include "proto/text/time.hpp"
 #include "server/api/routes.hpp"
 #include "tests/server/support/server_test.hpp"
@@ -25,10 +25,13 @@ class Access : public ServerTest {
 };
 
 std::string target_for(const Route& route) {
-  std::string target(route.path);
-  for (const auto& [name, value] :
-       {std::pair("{campaign}", "town"), {"{sensor}", "a"}, {"{run}", "1"}, {"{id}", "1"}}) {
-    if (const std::size_t at = target.find(name); at != std::string::npos) target.replace(at, std::strlen(name), value);
+  std::string target;
+  for (const std::string& segment : split_list(route.path, "/")) {
+    const bool is_name = segment.starts_with('{');
+    target.append("/").append(!is_name                  ? segment
+                              : segment == "{campaign}" ? "town"
+                              : segment == "{sensor}"   ? "a"
+                                                        : "1");
   }
   return route.campaign_parameter.empty() ? target : fmt::format("{}?{}=town", target, route.campaign_parameter);
 }

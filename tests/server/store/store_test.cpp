@@ -111,6 +111,21 @@ TEST_F(StoreTest, KeepsADayInFewBlocksHoweverOftenItIsMerged) {
   EXPECT_EQ(values().size(), 5000);
 }
 
+TEST_F(StoreTest, GivesBackTheRoomThatUploadsTookOnceTheyAreMerged) {
+  Random random(2);
+  append(random_batch(random, 50'000));
+  merge_uploads(*store, *campaign);
+  const auto bytes_on_disk = [&] {
+    std::uintmax_t bytes = 0;
+    for (const auto& file : std::filesystem::directory_iterator(folder.path())) bytes += file.file_size();
+    return bytes;
+  };
+  EXPECT_GT(bytes_on_disk(), 2'000'000);
+  store->release_free_pages();
+  EXPECT_LT(bytes_on_disk(), 300'000);  // The empty tables, and 2,700 distinct readings.
+  EXPECT_EQ(values().size(), 300);
+}
+
 TEST_F(StoreTest, ReportsDamageAndServesTheRest) {
   append(one_reading(1, 10));
   merge_uploads(*store, *campaign);
