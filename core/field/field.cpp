@@ -160,11 +160,14 @@ class FieldReader::State {
     const std::vector<SensedCell>& basis = tied.empty() ? relative : tied;
     if (basis.empty()) return field;
     const Code code = code_for_filling(atlas_->table(), peaks_, basis, binning_.atoms);
-    const bool is_signed = std::ranges::any_of(basis, [](const SensedCell& cell) { return cell.value < 0; });
+    // The built-in bumps know no physics, so they may not guess beyond what was measured.
+    const auto [least, most] = std::ranges::minmax(basis, {}, &SensedCell::value);
+    const Range plausible = binning_.dictionary == nullptr ? Range{least.value, most.value}
+                                                           : Range{least.value < 0 ? -kInfinity : 0, kInfinity};
     for (const auto& [position, place, row] : extent_) {
       if (code.atoms.empty() || visited.contains(place) || visited.contains(scene.places.place_of(position))) continue;
       FieldCell& filled = field.cells.emplace_back(cell_at(grid_, scene.places, place));
-      filled.value = std::max(code.at(atlas_->table().row(row)), is_signed ? -kInfinity : 0);
+      filled.value = std::clamp(code.at(atlas_->table().row(row)), plausible.low, plausible.high);
       filled.status = tied.empty() ? Status::kRelative : Status::kInferred;
     }
     return field;

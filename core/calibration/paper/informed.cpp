@@ -69,12 +69,7 @@ std::vector<MeanConstraint> constraints_for(const Objective& objective, const Ti
 // IN-cal.
 Solution fit_readings(const SensedMatrix& matrix, const Priors& priors, const InformedOptions& options) {
   const Objective objective(matrix, {.datasheet = priors.datasheet, .unit_gain = priors.unit_gain});
-  Estimate linear{linear_start(objective), std::vector<Code>(matrix.scenes())};
-  Estimate rough{std::vector(matrix.columns(), objective.rough()), linear.codes};
-  objective.assess(linear);
-  objective.assess(rough);
-  Solution solution{std::move(linear.cost < rough.cost ? linear : rough)};
-  objective.descend(solution.estimate, {}, options.tolerance, options.stop);
+  Solution solution{minimise_in_cal(objective, options)};
   solution.ties = find_ties(objective, solution.estimate);
   centre_groups(objective, solution);
   return solution;
@@ -116,6 +111,17 @@ Solution fit_dictionary(const Objective& objective, const Solution& plain, const
 }
 
 }  // namespace
+
+Estimate minimise_in_cal(const Objective& objective, const InformedOptions& options) {
+  const SensedMatrix& matrix = objective.matrix();
+  Estimate linear{linear_start(objective), std::vector<Code>(matrix.scenes())};
+  Estimate rough{std::vector(matrix.columns(), objective.rough()), linear.codes};
+  objective.assess(linear);
+  objective.assess(rough);
+  Estimate estimate = std::move(linear.cost < rough.cost ? linear : rough);
+  objective.descend(estimate, {}, options.tolerance, options.stop);
+  return estimate;
+}
 
 MatrixFit fit_informed(const SensedMatrix& matrix, const Priors& priors, const InformedOptions& options) {
   const Objective objective(matrix, priors);

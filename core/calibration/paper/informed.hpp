@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "core/calibration/paper/matrix.hpp"
+#include "core/calibration/paper/objective.hpp"
 
 namespace crowdcal {
 
@@ -15,5 +15,8 @@ struct InformedOptions {
 // `atoms`, and SpAIN-cal with both. The entries must not be negative, and `mu` needs a datasheet.
 [[nodiscard]] MatrixFit fit_informed(const SensedMatrix& matrix, const Priors& priors,
                                      const InformedOptions& options = {});
+
+// Its first stage, which is all that the multiplicative rules do: IN-cal's minimum, with no word on what is determined.
+[[nodiscard]] Estimate minimise_in_cal(const Objective& objective, const InformedOptions& options = {});
 
 }  // namespace crowdcal

@@ -166,6 +166,7 @@ TEST(Field, TheBuiltInDictionaryFillsInASmoothField) {
   double error = 0;
   for (const FieldCell& cell : cells)
     error += std::abs(cell.value - level_at(cell.centre)) / static_cast<double>(cells.size());
+  EXPECT_LE(std::ranges::max(cells, {}, &FieldCell::value).value, 30);
   EXPECT_LT(error, 2);  // The field's own mean misses by 5.
 }
 
