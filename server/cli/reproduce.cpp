@@ -14,7 +14,7 @@ namespace {
 
 std::vector<Experiment> all_experiments() {
   std::vector<Experiment> all;
-  for (const auto list : {array_experiments}) std::ranges::copy(list(), std::back_inserter(all));
+  for (const auto list : {dust_experiments, array_experiments}) std::ranges::copy(list(), std::back_inserter(all));
   return all;
 }
 

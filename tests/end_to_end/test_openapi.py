@@ -82,6 +82,7 @@ class RealAnswers(ServerTest):
         self.set_up_a_campaign()
         self.send_readings()
         self.calibrate()
+        self.map_the_field()
         self.use_tokens()
         self.check(204, "DELETE", "")
         self.assertEqual(self.unseen, set())
@@ -150,6 +151,13 @@ class RealAnswers(ServerTest):
         self.check(304, "GET", "sensors/bike/calibration", headers={"If-None-Match": "*"})
         self.assertTrue(self.check(200, "PUT", f"runs/{run}/pin")["pinned"])
         self.assertFalse(self.check(200, "DELETE", f"runs/{run}/pin")["pinned"])
+
+    def map_the_field(self):
+        for status in (201, 200):
+            self.check(status, "PUT", "quantities/pm25/dictionary", "lat,lon,road\n50.95,1.86,1")
+        for path in ("quantities/pm25/dictionary", "field", "field?format=geojson"):
+            self.check(200, "GET", path)
+        self.check(204, "DELETE", "quantities/pm25/dictionary")
 
     def use_tokens(self):
         self.check(201, "POST", "tokens", {"kind": "gateway", "label": "bridge", "references": ["station"]})

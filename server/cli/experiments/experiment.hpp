@@ -34,5 +34,6 @@ struct Experiment {
 
 // One list for each paper, joined in reproduce.cpp.
 std::vector<Experiment> array_experiments();
+std::vector<Experiment> dust_experiments();
 
 }  // namespace crowdcal
