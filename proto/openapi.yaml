@@ -479,6 +479,82 @@ paths:
         "204": {description: It is gone.}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/campaigns/{campaign}/arrivals:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    post:
+      operationId: postArrivals
+      summary: Store when microphones heard events. Sent again, an event and microphone's time replaces the earlier one.
+      x-callers: [sensor, gateway, admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/Arrival"
+                - {type: array, items: {$ref: "#/components/schemas/Arrival"}}
+          application/x-ndjson:
+            schema: {type: string}
+          text/csv:
+            schema: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        "422": {$ref: "#/components/responses/NoGoodRow"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: exportArrivals
+      summary: Stream arrivals by microphone and event. A sensor's token gets only its own.
+      x-callers: [sensor, admin]
+      parameters:
+        - {name: sensor, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: event, microphone, and time in seconds with nine decimals.
+          content:
+            text/csv:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/geometry:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    get:
+      operationId: getGeometry
+      summary: Where an array's microphones and sounds are, from the last good run
+      x-callers: [admin]
+      parameters:
+        - $ref: "#/components/parameters/withRun"
+      responses:
+        "200":
+          description: The geometry.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Geometry"
+                  - $ref: "#/components/schemas/FromRun"
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/sensors/{sensor}/position:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/sensor"
+    get:
+      operationId: getPosition
+      summary: One microphone's part of the geometry
+      x-callers: [sensor, gateway, admin]
+      responses:
+        "200":
+          description: The microphone.
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/Microphone"
+                  - $ref: "#/components/schemas/FromRun"
+        default: {$ref: "#/components/responses/Problem"}
+
   /ping:
     get:
       operationId: influxPing
@@ -680,6 +756,7 @@ components:
       properties:
         every_s: {type: number, minimum: 1, default: 300, description: How often a run starts if anything changed.}
         quantities: {type: object, additionalProperties: {$ref: "#/components/schemas/Quantity"}}
+        array: {$ref: "#/components/schemas/Array"}
         aliases:
           description: Other names for `sensor`, `time`, `lat`, `lon` or any value.
           type: object
@@ -703,6 +780,71 @@ components:
         lambda: {type: number}
         atoms: {type: integer}
         confidence: {type: object, additionalProperties: {type: number}, description: By sensor.}
+
+    Array:
+      description: Makes the campaign a microphone array, which has no quantities.
+      type: object
+      properties:
+        dimensions: {enum: [2, 3], default: 3}
+        speed_m_per_s: {type: number, minimum: 1, default: 343}
+        clocks: {enum: [shared, free], default: shared}
+        method: {enum: [auto, krekovic, svd, alternating], default: auto}
+        anchors: {type: object, additionalProperties: {$ref: "#/components/schemas/Point"}}
+
+    Point: {type: [array, "null"], items: {type: number}, minItems: 2, maxItems: 3}
+
+    Arrival:
+      type: object
+      required: [event]
+      additionalProperties: true
+      properties:
+        event: {type: [string, number]}
+        microphone: {type: string, description: A sensor's own token may leave it out.}
+        time: {type: [number, string], description: "Seconds or RFC 3339, kept to the nanosecond."}
+        time_ns: {type: [integer, string], description: Instead of `time`.}
+
+    Microphone:
+      type: object
+      required: [microphone, position, error_m, heard, outliers]
+      properties:
+        microphone: {type: string}
+        position: {$ref: "#/components/schemas/Point"}
+        error_m: {type: [number, "null"], description: The expected root mean square distance from the true position.}
+        reason: {type: string, description: Why there is no position.}
+        anchor: {const: true}
+        clock_offset_s: {type: number}
+        clock_offset_ns: {type: integer}
+        heard: {type: integer}
+        outliers: {type: integer}
+
+    Geometry:
+      type: object
+      required: [dimensions, field, noise_m, warnings, microphones, events]
+      properties:
+        dimensions: {enum: [2, 3]}
+        field: {enum: [near, far, null]}
+        noise_m: {$ref: "#/components/schemas/NumberOrNull"}
+        warnings: {$ref: "#/components/schemas/Texts"}
+        microphones: {type: array, items: {$ref: "#/components/schemas/Microphone"}}
+        events:
+          type: array
+          items:
+            type: object
+            required: [event, time, time_ns, direction]
+            properties:
+              event: {type: string}
+              time: {$ref: "#/components/schemas/NumberOrNull"}
+              time_ns: {type: [integer, "null"]}
+              direction: {$ref: "#/components/schemas/Point"}
+              position: {$ref: "#/components/schemas/Point"}
+              reason: {type: string}
+
+    FromRun:
+      type: object
+      required: [run, computed_at]
+      properties:
+        run: {type: [integer, "null"]}
+        computed_at: {$ref: "#/components/schemas/TimeOrNull"}
 
     RosterEntry:
       type: object

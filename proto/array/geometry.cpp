@@ -33,10 +33,6 @@ Json event_json(const LocatedEvent& event, int dimensions) {
   return json;
 }
 
-}  // namespace
-
-Json point_json(const Point& point, int dimensions) { return std::vector(point.begin(), point.begin() + dimensions); }
-
 Json microphone_json(const LocatedMicrophone& microphone, int dimensions) {
   Json json;
   json["microphone"] = microphone.name;
@@ -50,20 +46,49 @@ Json microphone_json(const LocatedMicrophone& microphone, int dimensions) {
   return json;
 }
 
-Json geometry_json(const Geometry& geometry) {
+Json summary_json(const Geometry& geometry) {
   Json json;
   json["dimensions"] = geometry.dimensions;
   json["field"] = std::isnan(geometry.noise_m) ? Json() : Json(geometry.near_field ? "near" : "far");
   json["noise_m"] = number_or_null(geometry.noise_m);
   json["warnings"] = geometry.warnings;
-  Json microphones = Json::array();
-  for (const LocatedMicrophone& one : geometry.microphones)
-    microphones.push_back(microphone_json(one, geometry.dimensions));
-  json["microphones"] = std::move(microphones);
   Json events = Json::array();
   for (const LocatedEvent& event : geometry.events) events.push_back(event_json(event, geometry.dimensions));
   json["events"] = std::move(events);
   return json;
+}
+
+// Adds members to an encoded object that has some.
+std::string with_members(std::string_view object, std::string_view members) {
+  return fmt::format("{},{}}}", object.substr(0, object.size() - 1), members);
+}
+
+}  // namespace
+
+Json point_json(const Point& point, int dimensions) { return std::vector(point.begin(), point.begin() + dimensions); }
+
+Json geometry_json(const Geometry& geometry) {
+  Json json = summary_json(geometry);
+  Json microphones = Json::array();
+  for (const LocatedMicrophone& one : geometry.microphones)
+    microphones.push_back(microphone_json(one, geometry.dimensions));
+  json["microphones"] = std::move(microphones);
+  return json;
+}
+
+std::string encode_microphone(const LocatedMicrophone& microphone, int dimensions) {
+  return dump(microphone_json(microphone, dimensions));
+}
+
+std::string encode_geometry_summary(const Geometry& geometry) { return dump(summary_json(geometry)); }
+
+std::string join_geometry(std::string_view summary, std::span<const std::string> microphones) {
+  return with_members(summary, fmt::format(R"("microphones":[{}])", fmt::join(microphones, ",")));
+}
+
+std::string with_run(std::string_view object, const RecordContext& context) {
+  return with_members(object, fmt::format(R"("run":{},"computed_at":{})", dump(or_null(context.run)),
+                                          dump(time_json(context.computed_at_ms.value_or(kBeforeAll)))));
 }
 
 std::string geometry_csv(const Geometry& geometry) {

@@ -32,6 +32,17 @@ Result<Download, Problem> download_of(const Call& call) {
   return Download{{*from_ms, *to_ms}, format == "csv" ? ExportFormat::kCsv : ExportFormat::kGeoJson};
 }
 
+Result<CampaignSnapshot, Problem> readable_sensors(const Call& call) {
+  std::optional<std::string> sensor = call.parameter("sensor");
+  if (!call.is_admin()) {
+    if (sensor && *sensor != call.token->sensor) return Problem{403, "A sensor may read only its own readings."};
+    sensor = call.token->sensor;
+  }
+  CampaignSnapshot snapshot = snapshot_of(*call.campaign, sensor);
+  if (sensor && snapshot.sensors.empty()) return no_such_sensor(*sensor);
+  return snapshot;
+}
+
 http::Response download_response(std::string_view name, ExportFormat format, http::Stream stream) {
   const bool is_csv = format == ExportFormat::kCsv;
   return {.content_type = is_csv ? "text/csv; charset=utf-8" : "application/geo+json",

@@ -111,21 +111,16 @@ class Export {
 }  // namespace
 
 Answer get_readings(Call& call) {
-  std::optional<std::string> sensor = call.parameter("sensor");
-  if (!call.is_admin()) {
-    if (sensor && *sensor != call.token->sensor) return Problem{403, "A sensor may read only its own readings."};
-    sensor = call.token->sensor;
-  }
+  Result<CampaignSnapshot, Problem> snapshot = readable_sensors(call);
+  if (!snapshot) return snapshot.error();
   if (auto problem = call.refuse_parameters_but({"sensor", "from", "to", "run", "format"})) return *problem;
   const Result<Download, Problem> download = download_of(call);
   if (!download) return download.error();
-  CampaignSnapshot snapshot = snapshot_of(*call.campaign, sensor);
-  if (sensor && snapshot.sensors.empty()) return no_such_sensor(*sensor);
-  Result<RunResults, Problem> run = chosen_results(call, snapshot);
+  Result<RunResults, Problem> run = chosen_results(call, *snapshot);
   if (!run) return run.error();
 
   const auto readings =
-      std::make_shared<Export>(call.store, std::move(snapshot), *std::move(run), download->span, download->format);
+      std::make_shared<Export>(call.store, *std::move(snapshot), *std::move(run), download->span, download->format);
   return download_response(call.campaign->name, download->format,
                            [readings](std::string& out) { return readings->write_part(out); });
 }

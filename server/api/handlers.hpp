@@ -28,6 +28,7 @@ Answer delete_sensor_token(Call& call);
 // ingest.cpp
 Answer post_readings(Call& call);
 Answer post_airrohr(Call& call);
+Answer post_arrivals(Call& call);
 Answer post_line_protocol(Call& call);
 
 // influx.cpp
@@ -42,6 +43,11 @@ Answer get_field(Call& call);
 Answer put_quantity_dictionary(Call& call);
 Answer get_quantity_dictionary(Call& call);
 Answer delete_quantity_dictionary(Call& call);
+
+// array.cpp
+Answer get_arrivals(Call& call);
+Answer get_geometry(Call& call);
+Answer get_position(Call& call);
 
 // runs.cpp
 Answer post_run(Call& call);

@@ -1,10 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "proto/array/arrivals.hpp"
 #include "proto/readings/decode.hpp"
 #include "proto/text/time.hpp"
+#include "server/api/array.hpp"
 #include "server/api/handlers.hpp"
+#include "server/store/arrivals.hpp"
 #include "server/store/sensors.hpp"
 #include "server/store/uploads.hpp"
 
@@ -25,11 +29,12 @@ std::optional<Problem> check_right_to_write(const Call& call, const std::string&
       403, fmt::format("This gateway has not been granted the reference {}. Nothing was stored.", in_quotes(sensor))};
 }
 
-std::optional<Problem> check_rights(const Call& call, const Decoded& decoded) {
-  for (const std::string& sensor : decoded.batch.sensor_names) {
+std::optional<Problem> check_rights(const Call& call, const auto& sensors,
+                                    const std::map<std::string, Rejections>& rejected) {
+  for (const std::string& sensor : sensors) {
     if (std::optional<Problem> problem = check_right_to_write(call, sensor)) return problem;
   }
-  for (const auto& [sensor, rejections] : decoded.rejections) {
+  for (const auto& [sensor, rejections] : rejected) {
     if (std::optional<Problem> problem = check_right_to_write(call, sensor)) return problem;
   }
   return std::nullopt;
@@ -82,7 +87,8 @@ Answer ingest(Call& call, Decode decode) {
   DecodeResult decoded =
       decode(DecodeOptions{.now_ms = wall_clock_ms(), .sensor = call.token->sensor, .vocabulary = &setup->vocabulary});
   if (!decoded) return noted(call, {decoded.error().too_large ? 413 : 400, decoded.error().message});
-  if (std::optional<Problem> problem = check_rights(call, *decoded)) return noted(call, *problem);
+  if (std::optional<Problem> problem = check_rights(call, decoded->batch.sensor_names, decoded->rejections))
+    return noted(call, *problem);
 
   Conclusion conclude{call.campaign,
                       std::move(decoded->rejections),
@@ -112,6 +118,33 @@ Answer post_readings(Call& call) {
 
 Answer post_airrohr(Call& call) {
   return ingest(call, [&](const DecodeOptions& options) { return decode_airrohr(call.body, options); });
+}
+
+Answer post_arrivals(Call& call) {
+  if (std::optional<Problem> problem = call.refuse_parameters_but({})) return noted(call, *problem);
+  if (std::optional<Problem> problem = refuse_unless_array(call)) return noted(call, *problem);
+  Result<DecodedArrivals, DecodeFailure> decoded = decode_arrivals(call.body, {.sensor = call.token->sensor});
+  if (!decoded) return noted(call, {decoded.error().too_large ? 413 : 400, decoded.error().message});
+  std::set<std::string> microphones;
+  for (const Arrival& arrival : decoded->arrivals) microphones.insert(arrival.microphone);
+  if (std::optional<Problem> problem = check_rights(call, microphones, decoded->rejections))
+    return noted(call, *problem);
+
+  Conclusion conclude{call.campaign,
+                      std::move(decoded->rejections),
+                      {decoded->arrivals.size(), decoded->rejected, std::move(decoded->errors)},
+                      call.dialect,
+                      call.reply};
+  if (microphones.empty()) {
+    conclude(nullptr);
+    return AnswersLater{};
+  }
+  const auto refused = append_arrivals(call.store, call.campaign, std::move(decoded->arrivals), std::move(conclude));
+  if (!refused) return AnswersLater{};
+  if (*refused == ArrivalsRefusal::kBusy) return too_busy();
+  return noted(call, {400, fmt::format("An array holds up to {} microphones, and these arrivals would add more. "
+                                       "Nothing was stored.",
+                                       kMaxMicrophones)});
 }
 
 Answer post_line_protocol(Call& call) {

@@ -69,6 +69,11 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"GET", "/v1/campaigns/{campaign}/quantities/{quantity}/dictionary", kAdmin, get_quantity_dictionary},
     {"DELETE", "/v1/campaigns/{campaign}/quantities/{quantity}/dictionary", kAdmin, delete_quantity_dictionary},
 
+    {"POST", "/v1/campaigns/{campaign}/arrivals", kWriters, post_arrivals, kLargeBodyBytes},
+    {"GET", "/v1/campaigns/{campaign}/arrivals", kSensor | kAdmin, get_arrivals},
+    {"GET", "/v1/campaigns/{campaign}/geometry", kAdmin, get_geometry},
+    {"GET", "/v1/campaigns/{campaign}/sensors/{sensor}/position", kWriters, get_position},
+
     quick({"GET", "/ping", kAnybody, get_ping}),
     influx(Dialect::kInfluxV1, "db", {"POST", "/write", kWriters, post_line_protocol, kLargeBodyBytes}),
     influx(Dialect::kInfluxV2, "bucket", {"POST", "/api/v2/write", kWriters, post_line_protocol, kLargeBodyBytes}),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/field/atlas.hpp"
+#include "server/jobs/array_job.hpp"
 #include "server/store/dictionaries.hpp"
 #include "server/store/results.hpp"
 #include "server/store/stored_readings.hpp"
@@ -12,6 +13,7 @@ namespace crowdcal {
 RunEnding calibrate_campaign(Store& store, Campaign& campaign, const Calibrator& calibrator,
                              const RunOptions& options) {
   const CampaignSnapshot snapshot = snapshot_of(campaign);
+  if (snapshot.setup->settings.array) return locate_campaign(store, snapshot, options);
   const StoredReadings readings(store, snapshot);
   const std::vector<Sensor> sensors = snapshot.copy_sensors();
 

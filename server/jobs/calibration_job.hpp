@@ -9,7 +9,7 @@ namespace crowdcal {
 
 using Calibrator = std::function<decltype(calibrate)>;
 
-// Calibrates each of the campaign's quantities from all that is stored.
+// Calibrates each of the campaign's quantities from all that is stored, or locates its microphones.
 RunEnding calibrate_campaign(Store& store, Campaign& campaign, const Calibrator& calibrator, const RunOptions& options);
 
 }  // namespace crowdcal

@@ -16,7 +16,7 @@ bool wants_run(const CampaignState& state, std::int64_t now_ms) {
   if (state.unfinished_runs > 0) return true;
   // The absolute value keeps the schedule going after the clock has been set back.
   const auto waited_ms = static_cast<double>(std::abs(now_ms - state.last_run_ms));
-  return state.last_upload > 0 && state.revision() != state.calibrated_revision &&
+  return (state.last_upload > 0 || state.setup->settings.array) && state.revision() != state.calibrated_revision &&
          waited_ms >= 1000 * state.setup->settings.every_s;
 }
 

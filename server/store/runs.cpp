@@ -48,7 +48,10 @@ void drop_old_results(Database& db, std::int64_t campaign_id, std::int64_t lates
                            WHERE campaign_id = ?1 AND succeeded GROUP BY quantity)
       RETURNING id)sql",
                            campaign_id, latest - kLatestRunsKept, kDayMs);
-  while (dropped.step()) db.execute("DELETE FROM outcome WHERE run_id = ?", dropped.integer(0));
+  while (dropped.step()) {
+    db.execute("DELETE FROM outcome WHERE run_id = ?", dropped.integer(0));
+    db.execute("DELETE FROM geometry WHERE run_id = ?", dropped.integer(0));
+  }
   db.execute("DELETE FROM run WHERE campaign_id = ? AND NOT kept AND number <= ?", campaign_id,
              latest - kLatestRunsListed);
 }

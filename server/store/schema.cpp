@@ -138,6 +138,26 @@ CREATE TABLE calibration (
 ) STRICT;
 CREATE INDEX calibration_by_outcome ON calibration (outcome_id);
 CREATE INDEX calibration_by_sensor ON calibration (sensor_id);
+
+CREATE TABLE arrival (
+  sensor_id INTEGER NOT NULL REFERENCES sensor ON DELETE CASCADE,
+  event     TEXT NOT NULL,
+  time_ns   INTEGER NOT NULL,
+  PRIMARY KEY (sensor_id, event)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE geometry (
+  run_id  INTEGER PRIMARY KEY REFERENCES run ON DELETE CASCADE,
+  summary TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE placement (
+  run_id    INTEGER NOT NULL REFERENCES geometry ON DELETE CASCADE,
+  sensor_id INTEGER NOT NULL REFERENCES sensor ON DELETE CASCADE,
+  record    TEXT NOT NULL,
+  PRIMARY KEY (run_id, sensor_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX placement_by_sensor ON placement (sensor_id);
 )sql";
 
 }  // namespace

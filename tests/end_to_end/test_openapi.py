@@ -6,6 +6,7 @@ import unittest
 import jsonschema
 import yaml
 
+import test_array
 from harness import PROGRAM, ROOT, START, ServerTest, output_of, side_by_side
 
 SPEC = yaml.safe_load((ROOT / "proto/openapi.yaml").read_text())
@@ -84,6 +85,7 @@ class RealAnswers(ServerTest):
         self.calibrate()
         self.map_the_field()
         self.use_tokens()
+        self.locate_an_array()
         self.check(204, "DELETE", "")
         self.assertEqual(self.unseen, set())
 
@@ -158,6 +160,15 @@ class RealAnswers(ServerTest):
         for path in ("quantities/pm25/dictionary", "field", "field?format=geojson"):
             self.check(200, "GET", path)
         self.check(204, "DELETE", "quantities/pm25/dictionary")
+
+    def locate_an_array(self):
+        self.check(200, "PUT", "", {"array": {"clocks": "free", "anchors": {"a": [0, 0, 1]}}})
+        self.check(200, "GET", "geometry")
+        self.check(200, "POST", "arrivals", test_array.named(test_array.claps()))
+        self.check(422, "POST", "arrivals", {"event": 1, "time": 2})
+        self.server.run()
+        for path in ("arrivals", "geometry", "sensors/e/position"):
+            self.check(200, "GET", path)
 
     def use_tokens(self):
         self.check(201, "POST", "tokens", {"kind": "gateway", "label": "bridge", "references": ["station"]})

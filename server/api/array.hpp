@@ -1,0 +1,11 @@
+#pragma once
+
+#include <optional>
+
+#include "server/api/call.hpp"
+
+namespace crowdcal {
+
+std::optional<Problem> refuse_unless_array(const Call& call);
+
+}  // namespace crowdcal
