@@ -52,11 +52,12 @@ struct PendingArrivals {
     const auto state = campaign->state.lock();
     ++state->edits;
     for (const auto& [name, share] : shares) {
-      Activity& activity = add_member(*state, share.sensor_id, name, Origin::kSeen).activity;
+      Member& member = add_member(*state, share.sensor_id, name, Origin::kSeen);
+      Activity& activity = member.activity;
       activity.last_contact_ms = now_ms;
       activity.newest_reading_ms = std::max(activity.newest_reading_ms, floor_divide(share.newest_ns, 1'000'000));
       activity.accepted += share.rows;
-      state->unsaved_activity.insert(name);
+      member.is_activity_saved = false;
     }
   }
 };
