@@ -18,7 +18,7 @@ auto read_answer(std::string_view body, Read read) {
 }
 
 template <class T>
-T value_or(const Json& object, const char* key, T otherwise) {
+T value_or(const Json& object, const char* key, const T& otherwise) {
   const auto found = object.find(key);
   return found == object.end() || found->is_null() ? otherwise : found->get<T>();
 }

@@ -114,4 +114,10 @@ void ExportWriter::end(std::string& out) const {
   if (format_ == ExportFormat::kGeoJson) out += "\n]}\n";
 }
 
+std::vector<std::string> value_names_of(const Series& rows) {
+  std::vector<std::string> names(rows.columns.size());
+  std::ranges::transform(rows.columns, names.begin(), &Column::name);
+  return names;
+}
+
 }  // namespace crowdcal

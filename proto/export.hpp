@@ -39,4 +39,6 @@ class ExportWriter {
   bool has_rows_ = false;
 };
 
+std::vector<std::string> value_names_of(const Series& rows);
+
 }  // namespace crowdcal

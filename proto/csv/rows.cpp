@@ -63,7 +63,7 @@ bool CsvRows::read_row() {
     std::string_view field(at_, end);
     if (!field.empty() && (field.front() <= '\'' || !is_plain(field.front()) || !is_plain(field.back()))) {
       field = unguarded(trimmed(field));
-      if (field.starts_with('"') && read_quoted(field.data())) {
+      if (field.starts_with('"') && read_quoted(std::find(at_, end, '"'))) {
         if (at_ != end_ && *at_ == delimiter_ && size() < kMaxCsvColumns) continue;
         break;
       }

@@ -78,9 +78,11 @@ DecodeResult decode_airrohr(std::string_view body, const DecodeOptions& options)
   if (options.sensor.empty()) builder.take(builder.field("sensor"), chip);
 
   // The campaign's own names and aliases come first. Of two modules of one kind, the second keeps the firmware's name.
-  const Vocabulary& vocabulary = Vocabulary::or_default(options.vocabulary);
-  std::ranges::stable_partition(entries, [&](const Entry& entry) { return vocabulary.find(entry.type) != nullptr; });
   std::set<std::size_t> taken;
+  for (const Entry& entry : entries) {
+    const BatchBuilder::Field& field = builder.field(entry.type);
+    if (field.numeric && field.kind == FieldKind::kValue) taken.insert(field.value);
+  }
   for (const Entry& entry : entries) {
     const BatchBuilder::Field* field = &builder.field(entry.type);
     if (!field->numeric && is_about_the_device(entry.type)) continue;

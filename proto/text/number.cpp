@@ -17,12 +17,18 @@ constexpr auto kMissingWords =
 // Stands for the spaces and apostrophes that only ever group digits.
 constexpr char kGap = ' ';
 
-// With an ASCII minus sign, and kGap for each kind of gap.
+// With ASCII digits and signs, and kGap for each kind of gap.
 std::string in_ascii(std::string_view text) {
   constexpr auto kReplacements = std::to_array<std::pair<std::string_view, char>>(
       {{"\u2212", '-'}, {"\u00A0", kGap}, {"\u202F", kGap}, {"\u2019", kGap}, {"'", kGap}});
   std::string result;
   while (!text.empty()) {
+    // The full-width forms, U+FF0B to U+FF19, are in the order of "+" to "9".
+    if (text.size() >= 3 && text.substr(0, 3) >= "\uFF0B" && text.substr(0, 3) <= "\uFF19") {
+      result += static_cast<char>('+' + (text[2] - '\x8B'));
+      text.remove_prefix(3);
+      continue;
+    }
     const auto found = std::ranges::find_if(kReplacements, [&](const auto& r) { return text.starts_with(r.first); });
     result += found == kReplacements.end() ? text.front() : found->second;
     text.remove_prefix(found == kReplacements.end() ? 1 : found->first.size());
@@ -48,7 +54,7 @@ std::optional<double> read_with(std::string text, char point) {
 }
 
 // No spreadsheet writes a longer number.
-bool may_be_local_number(std::string_view text) { return text.size() < 64 && std::ranges::any_of(text, is_digit); }
+bool may_be_local_number(std::string_view text) { return text.size() < 64 && !text.empty() && !is_letter(text[0]); }
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "proto/export.hpp"
 #include "proto/names.hpp"
 #include "proto/outcomes.hpp"
 #include "proto/readings/merge.hpp"
@@ -65,13 +66,24 @@ Settings read_settings(const Arguments& arguments) {
   return settings;
 }
 
+// One file's "PM25" is another's "pm25", even without settings that know the name.
+void match_spellings(Series& rows, const Series& earlier) {
+  for (Column& column : rows.columns) {
+    for (const Column& other : earlier.columns) {
+      if (folded(other.name) == folded(column.name) && rows.find(other.name) == nullptr) column.name = other.name;
+    }
+  }
+}
+
 // With the sensors in the order of their names, so that the order of rows does not show in the results.
 Decoded read_readings(const Arguments& arguments, const Settings& settings, Progress& progress) {
   Decoded all;
   const std::vector<std::string>& paths = arguments.files.paths();
   for (std::size_t index = 0; index < paths.size(); ++index) {
     progress.show("reading " + paths[index], static_cast<double>(index) / static_cast<double>(paths.size()));
-    append_decoded(all, arguments.files.read(paths[index], settings, arguments.threads), 0, {});
+    Decoded more = arguments.files.read(paths[index], settings, arguments.threads);
+    match_spellings(more.batch.rows, all.batch.rows);
+    append_decoded(all, std::move(more), 0, {});
   }
   if (all.accepted() == 0) throw std::runtime_error("there are no readings in " + some_of(paths));
 
@@ -88,9 +100,7 @@ Decoded read_readings(const Arguments& arguments, const Settings& settings, Prog
 
 std::vector<QuantitySettings> choose_quantities(const Arguments& arguments, const Settings& settings,
                                                 const Series& rows) {
-  std::vector<std::string> columns;
-  columns.reserve(rows.columns.size());
-  for (const Column& column : rows.columns) columns.push_back(column.name);
+  const std::vector<std::string> columns = value_names_of(rows);
   std::vector<QuantitySettings> quantities = settings.quantities;
   if (quantities.empty()) {
     if (columns.empty()) throw std::runtime_error("the readings have no column of numbers to calibrate");

@@ -56,9 +56,7 @@ std::string write_piece(ExportWriter writer, const Decoded& readings, std::span<
 void write_calibrated(OutputFile& file, Decoded readings, const std::vector<QuantitySettings>& quantities,
                       std::span<const Outcome> outcomes, unsigned threads) {
   share_covariates(readings.batch, quantities);
-  std::vector<std::string> names;
-  for (const Column& column : readings.batch.rows.columns) names.push_back(column.name);
-  const ExportWriter writer(ExportFormat::kCsv, names, quantities);
+  const ExportWriter writer(ExportFormat::kCsv, value_names_of(readings.batch.rows), quantities);
   std::string text;
   writer.begin(text);
   file.write(text);

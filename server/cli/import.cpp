@@ -43,7 +43,7 @@ std::size_t send(Client& client, const Remote& remote, const std::string& path, 
   };
   try {
     const Receipt receipt = send_readings(client, remote.campaign, batch, 0, batch.rows.size(), on_sent);
-    for (const std::string& note : receipt.notes) tell(path + ": " + note);
+    for (const std::string& note : receipt.notes) tell(fmt::format("{}: {}", path, note));
     if (!receipt.errors.empty()) {
       warn(fmt::format("{}: the server rejected {}, starting with {}: {}", path, counted(receipt.rejected, "row"),
                        describe_row(batch, receipt.errors[0].row - 1), receipt.errors[0].message));

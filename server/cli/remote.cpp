@@ -32,9 +32,7 @@ std::string find_token(const Remote& remote) {
 }
 
 std::string as_csv(const Batch& batch, std::size_t first, std::size_t last) {
-  std::vector<std::string> names;
-  for (const Column& column : batch.rows.columns) names.push_back(column.name);
-  ExportWriter writer(ExportFormat::kCsv, names, {});
+  ExportWriter writer(ExportFormat::kCsv, value_names_of(batch.rows), {});
   std::string text;
   writer.begin(text);
   for (std::size_t end = first; first < last; first = end) {

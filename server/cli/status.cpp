@@ -57,6 +57,7 @@ std::string sensors_text(const std::vector<SensorLine>& sensors) {
   TextTable table = activity_table({{"sensor"}, {"status"}});
   for (const SensorLine& sensor : sensors) {
     std::vector<std::string> statuses;
+    statuses.reserve(sensor.statuses.size());
     for (const QuantityStatus& status : sensor.statuses) {
       statuses.push_back((sensor.statuses.size() == 1 ? "" : status.quantity + " ") +
                          std::string(name_of(status.status)));

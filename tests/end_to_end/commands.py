@@ -31,8 +31,8 @@ class Commands:
         return name
 
     def attempt(self, *words, stdin=None, **variables):
-        return subprocess.run([os.path.abspath(PROGRAM), *words], cwd=self.folder, capture_output=True, encoding="utf-8",
-                              input=stdin, timeout=120, env=clean_environment(**self.variables | variables))
+        return subprocess.run([os.path.abspath(PROGRAM), *words], cwd=self.folder, capture_output=True, input=stdin,
+                              encoding="utf-8", timeout=120, env=clean_environment(**self.variables | variables))
 
     def command(self, *words, **options):
         done = self.attempt(*words, **options)

@@ -11,7 +11,7 @@ from pathlib import Path
 from commands import Commands, as_csv, rows_of
 from harness import PROGRAM, side_by_side
 
-READINGS = side_by_side("station") + side_by_side("bike", offset=3, gain=1.5) + side_by_side("=cart", offset=-2, gain=0.5)
+READINGS = side_by_side("station") + side_by_side("bike", 3, 1.5) + side_by_side("=cart", -2, 0.5)
 
 
 class Calibrate(Commands, unittest.TestCase):
@@ -49,7 +49,8 @@ class Calibrate(Commands, unittest.TestCase):
         clean = self.records("r.csv", "--reference", "station")
         saved = "\ufeffRides\r\n\r\n" + as_csv(READINGS[::-1]).replace(",", ";").replace(".", ",").replace("\n", "\r\n")
         for files in ([self.write("saved.csv", saved)], [self.write("r.gz", gzip.compress(as_csv(READINGS).encode()))],
-                      [self.write("a.json", json.dumps(READINGS[:400])), self.write("b.csv", as_csv(READINGS[300:]))]):
+                      [self.write("a.json", json.dumps(READINGS[:400])),
+                       self.write("b.csv", as_csv(READINGS[300:]).replace("pm25", "PM25"))]):
             self.assertEqual(self.records(*files, "--reference", "station"), clean)
         roster = self.write("roster.csv", "sensor,role\nstation,reference\n")
         self.assertEqual(self.records("-", "--sensors", roster, stdin=as_csv(READINGS)), clean)
@@ -59,7 +60,8 @@ class Calibrate(Commands, unittest.TestCase):
         for place in (0, 10, 11, len(rows) + 3):
             rows.insert(place, READINGS[0] | {"time": 5})
         rows[20] = rows[20] | {"pm25": ""}
-        done = self.command("calibrate", self.write("mixed.csv", as_csv(rows)), "--reference", "station", "--calibrated", "out.csv")
+        self.write("mixed.csv", as_csv(rows))
+        done = self.command("calibrate", "mixed.csv", "--reference", "station", "--calibrated", "out.csv")
         self.assertIn("4 of 868 rows could not be read", done.stderr)
         truth = {row["time"]: row["pm25"] for row in side_by_side("station")}
         for sent, written in zip(rows, rows_of((self.folder / "out.csv").read_text()), strict=True):
@@ -103,5 +105,6 @@ class Calibrate(Commands, unittest.TestCase):
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
         self.addCleanup(os.close, terminal)
-        subprocess.run([PROGRAM, "calibrate", self.folder / "r.csv"], stdout=subprocess.DEVNULL, stderr=terminal, check=True, timeout=60)
+        subprocess.run([PROGRAM, "calibrate", self.folder / "r.csv"], stdout=subprocess.DEVNULL, stderr=terminal,
+                       check=True, timeout=60)
         self.assertIn(b"0% reading", os.read(screen, 4096))

@@ -17,8 +17,8 @@ class Demo(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         environment = clean_environment(TMPDIR=scratch.name, CROWDCAL_DATA=scratch.name + "/real")
-        demo = subprocess.Popen([os.path.abspath(PROGRAM), "demo", "--listen", "127.0.0.1:0", "--bikes", "40", "--days", "4"],
-                                cwd=scratch.name, env=environment, stdout=subprocess.PIPE, text=True)
+        words = [os.path.abspath(PROGRAM), "demo", "--listen", "127.0.0.1:0", "--bikes", "40", "--days", "4"]
+        demo = subprocess.Popen(words, cwd=scratch.name, env=environment, stdout=subprocess.PIPE, text=True)
         self.addCleanup(demo.communicate)
         self.addCleanup(demo.kill)
         text = ""

@@ -11,7 +11,8 @@ from harness import ADMIN, ROOT, START, ServerTest, side_by_side
 # For each recipe in the docs: a file of that shape, and what its row must become.
 EXPORTS = {
     "sensor-community-sds011.csv": (
-        "sensor_id;sensor_type;location;lat;lon;timestamp;P1;durP1;P2\n77;SDS011;9;48.120;-1.600;2026-03-02T08:00:00;30.50;;12.25\n",
+        "sensor_id;sensor_type;location;lat;lon;timestamp;P1;durP1;P2\n"
+        "77;SDS011;9;48.120;-1.600;2026-03-02T08:00:00;30.50;;12.25\n",
         {"sensor": "77", "lat": "48.12", "pm10": "30.5", "pm25": "12.25"}),
     "sensor-community-madavi.csv": (
         "Time;a;b;c;d;e;f;SDS_P1;SDS_P2;Temp;Humidity;Signal\n2026/03/02 08:00:00;;;;;;;30.50;12.25;;;6.50;81.00;-60\n",
@@ -24,7 +25,8 @@ EXPORTS = {
         'Quay,2026-03-02T08:00:00.000Z,2026-03-02T09:00:00+01:00,pm25,7,48.1,-1.6,"[{""a"":1,""b"":2}]"\n',
         {"sensor": "Quay", "lon": "-1.6", "pm25": "7"}),
     "airnowtech-hourly.csv": (
-        "Site,Param,POC,Date (UTC),Time (UTC),Date (LST),Time (LST),Value\nMill Road,NO2,1,3/2/2026,8:00,3/2/2026,3:00,14\n",
+        "Site,Param,POC,Date (UTC),Time (UTC),Date (LST),Time (LST),Value\n"
+        "Mill Road,NO2,1,3/2/2026,8:00,3/2/2026,3:00,14\n",
         {"sensor": "Mill Road", "no2": "14"}),
     "epa-example-sensor.csv": (
         "\ufeffUnit 4\n(UTC-05:00)\n\nTime,PM2.5 (µg/m³),RH (%),Inlet\n3/2/2026 3:00,5.5,90,Open\n",
@@ -50,7 +52,8 @@ class Operator(Commands, ServerTest):
         self.command("import", "city", self.write("station.json", json.dumps(side_by_side("station"))))
         self.write("bike.csv", as_csv(side_by_side("bike 7", offset=3, gain=2)))
         self.assertIn("403", self.refusal("import", "city", "bike.csv", CROWDCAL_TOKEN=tokens["bike 8"]))
-        self.assertIn("imported 288 rows", self.command("import", "city", "bike.csv", CROWDCAL_TOKEN=tokens["bike 7"]).stdout)
+        done = self.command("import", "city", "bike.csv", CROWDCAL_TOKEN=tokens["bike 7"])
+        self.assertIn("imported 288 rows", done.stdout)
 
         self.assertRegex(self.command("run", "city").stdout, r"(?s)Run \d+ finished.*576 readings.*bike 7 +station")
         self.assertRegex(self.command("status").stdout, r"\ncity +pm25 +201 .* 576 ")
@@ -82,7 +85,8 @@ class Operator(Commands, ServerTest):
         self.assertEqual(self.command("export", "copy").stdout, first)
 
     def test_the_recipes_in_the_docs_work(self):
-        recipes = [shlex.split(line) for line in re.findall(r"^crowdcal (import .*)", (ROOT / "docs/files.md").read_text(), re.M)]
+        docs = (ROOT / "docs/files.md").read_text(encoding="utf-8")
+        recipes = [shlex.split(line) for line in re.findall(r"^crowdcal (import .*)", docs, re.M)]
         self.assertEqual({words[2] for words in recipes}, set(EXPORTS))
         self.command("create", "city", "--quantity", "pm25")
         for words in recipes:
@@ -97,7 +101,8 @@ class Operator(Commands, ServerTest):
         self.assertIn("town", self.command("status", CROWDCAL_TOKEN="").stdout)
         self.assertIn("--data", self.refusal("status", "--data", "elsewhere", CROWDCAL_TOKEN=""))
         # This very server, under a name that the program does not know to be local.
-        self.assertIn("set CROWDCAL_TOKEN", self.refusal("status", "--server", f"http://[::ffff:127.0.0.1]:{self.server.port}", CROWDCAL_TOKEN=""))
+        url = f"http://[::ffff:127.0.0.1]:{self.server.port}"
+        self.assertIn("set CROWDCAL_TOKEN to", self.refusal("status", "--server", url, CROWDCAL_TOKEN=""))
 
     def test_trouble_is_an_error_in_the_servers_words(self):
         self.assertIn("401", self.refusal("status", CROWDCAL_TOKEN="wrong"))
@@ -106,7 +111,7 @@ class Operator(Commands, ServerTest):
         self.assertIn("pass", self.command("health", CROWDCAL_TOKEN="").stdout)
 
     def behind_a_proxy(self, answer):
-        """Serves through `answer(path, body, forward)`, which gives a status, a body, and bytes to promise beyond it."""
+        """Serves through `answer(path, body, forward)`, which gives a status, a body, and bytes to withhold."""
         server = self.server
 
         class Proxy(http.server.BaseHTTPRequestHandler):
@@ -139,7 +144,8 @@ class Operator(Commands, ServerTest):
             return real.status, real.text, 0
 
         self.behind_a_proxy(answer)
-        self.assertIn("Trying again", self.command("import", "town", self.write("r.csv", as_csv(side_by_side("a")))).stderr)
+        self.write("r.csv", as_csv(side_by_side("a")))
+        self.assertIn("Trying again", self.command("import", "town", "r.csv").stderr)
         self.assertEqual(len(self.server.export("pm25")), 288)
 
     def test_an_export_that_is_cut_short_leaves_the_older_file(self):

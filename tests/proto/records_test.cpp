@@ -122,9 +122,7 @@ TEST(StoredCalibration, ComesBackWholeOrNotAtAll) {
 }
 
 std::string exported(ExportFormat format, const Batch& batch) {
-  std::vector<std::string> names;
-  for (const Column& column : batch.rows.columns) names.push_back(column.name);
-  ExportWriter writer(format, names, {kPm25});
+  ExportWriter writer(format, value_names_of(batch.rows), {kPm25});
   Calibration calibration = plain();
   calibration.faults = {{{kMorningMs + 1, kAfterAll}, "Stuck."}};
   std::string text;

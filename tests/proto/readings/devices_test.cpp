@@ -68,11 +68,11 @@ TEST(Airrohr, P2IsPm25AndP1IsPm10) {
                        {"BME280_temperature", "-1.5"},
                        {"signal", "-78 dBm"},
                        {"samples", "600"}}),
-              ElementsAre("esp8266-4242 2027-01-01T00:00:00Z pm10=12.1 pm25=8.4 pm1=5 P2=900 temperature=-1.5"));
+              ElementsAre("esp8266-4242 2027-01-01T00:00:00Z P2=900 pm10=12.1 pm25=8.4 pm1=5 temperature=-1.5"));
 }
 
 TEST(Airrohr, TheCampaignsAliasChoosesAmongModules) {
-  EXPECT_THAT(airrohr({{"PMS_P2", "7"}, {"SDS_P2", "8"}}), ElementsAre(testing::EndsWith("pm25=8 PMS_P2=7")));
+  EXPECT_THAT(airrohr({{"PMS_P2", "7"}, {"SDS_P2", "8"}}), ElementsAre(testing::EndsWith("PMS_P2=7 pm25=8")));
 }
 
 TEST(Airrohr, TheTokenOutlivesTheBoard) {

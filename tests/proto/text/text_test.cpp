@@ -39,8 +39,8 @@ TEST(Number, TellsMissingFromWrong) {
 TEST(Number, OnlyThreeDigitsAfterTheMarkDependOnTheFile) {
   using enum DecimalMark;
   for (const DecimalMark mark : {kUnknown, kPoint, kComma}) {
-    for (const char* text :
-         {"-1013.25", "-1013,25", "-1,013.25", "-1.013,25", "\u22121\u00A0013,25", "-1'013.25", "-1,01325E3"}) {
+    for (const char* text : {"-1013.25", "-1013,25", "-1,013.25", "-1.013,25", "\u22121\u00A0013,25", "-1'013.25",
+                             "-1,01325E3", "-\uFF11\uFF10\uFF11\uFF13\uFF0E\uFF12\uFF15"}) {
       EXPECT_EQ(parse_number(text, mark), -1013.25) << text;
     }
     EXPECT_EQ(parse_number("0,125", mark), 0.125);
