@@ -44,6 +44,7 @@ class Listener::Loop {
     thread_ = std::jthread([this] { context_.run(); });
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): posting fails only without memory, and then nothing can stop the loop.
   ~Loop() {
     asio::post(context_, [this] {
       shared_.draining = true;

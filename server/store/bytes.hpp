@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -64,7 +63,7 @@ class ByteReader {
   std::vector<T> array(std::size_t count) {
     if (count > rest_.size() / sizeof(T)) throw DamagedData();
     std::vector<T> values(count);
-    if (count > 0) std::memcpy(values.data(), take(count * sizeof(T)).data(), count * sizeof(T));
+    take(count * sizeof(T)).copy(reinterpret_cast<char*>(values.data()), count * sizeof(T));
     return values;
   }
   std::string_view rest() const { return rest_; }

@@ -43,7 +43,7 @@ NewBlock make_block(Database& db, std::int64_t sensor_id, const Series& series, 
   }
 
   Series rows;
-  for (auto part = swallowed.rbegin(); part != swallowed.rend(); ++part) rows.append(*part);
+  for (; !swallowed.empty(); swallowed.pop_back()) rows.append(swallowed.back());
   rows.append(series, fresh.first, fresh.last);
   settle(rows);
   block.rows = rows.size();

@@ -12,7 +12,7 @@ void start_sodium() {
   if (!started) throw std::runtime_error("libsodium could not start");
 }
 
-const unsigned char* as_bytes(const char* text) { return reinterpret_cast<const unsigned char*>(text); }
+const unsigned char* as_bytes(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 unsigned char* as_bytes(char* text) { return reinterpret_cast<unsigned char*>(text); }
 
 }  // namespace
@@ -20,7 +20,7 @@ unsigned char* as_bytes(char* text) { return reinterpret_cast<unsigned char*>(te
 Digest digest_of(std::string_view text) {
   start_sodium();
   Digest digest;
-  crypto_generichash(as_bytes(digest.data()), digest.size(), as_bytes(text.data()), text.size(), nullptr, 0);
+  crypto_generichash(as_bytes(digest.data()), digest.size(), as_bytes(text), text.size(), nullptr, 0);
   return digest;
 }
 
@@ -35,7 +35,7 @@ std::string random_hex(std::size_t bytes) {
 
 std::string to_hex(std::string_view bytes) {
   std::string hex(2 * bytes.size(), '\0');
-  sodium_bin2hex(hex.data(), hex.size() + 1, as_bytes(bytes.data()), bytes.size());
+  sodium_bin2hex(hex.data(), hex.size() + 1, as_bytes(bytes), bytes.size());
   return hex;
 }
 
