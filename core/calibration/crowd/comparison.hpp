@@ -15,6 +15,8 @@ struct Comparison {
   double shape = 1;           // How much noisier this level is than a typical one.
   double trust = 1;           // Near 1, or near 0 for an outlier.
 
+  double emphasis = 1;  // What its weight in the fit is, beside 1 / own_variance.
+
   double residual() const { return own - peers; }
   double variance() const { return own_variance + peers_variance; }
   double z_squared() const { return residual() * residual() / variance(); }

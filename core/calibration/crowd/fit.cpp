@@ -33,7 +33,7 @@ void Fit::reweigh() {
   noise_.compare(at_, model_.problem);
   for (std::size_t k = 0; k < network_.observations.size(); ++k) {
     const Comparison& comparison = comparisons()[k];
-    model_.problem.weights[k] = independence_[network_.observations[k].cell] * comparison.trust /
+    model_.problem.weights[k] = independence_[network_.observations[k].cell] * comparison.emphasis /
                                 (comparison.own_variance * square(at_.gains[k]));
   }
   if (!at_.levels.empty()) spread_ = robust_sd(at_.levels);

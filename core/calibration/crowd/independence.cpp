@@ -135,10 +135,7 @@ std::vector<double> independence_of_cells(const Network& network, std::span<cons
     double sum = 0;
     for (const Observation& observation : network.cell(cell))
       sum += log_inflation[observation.instrument][scope(observation)];
-    // Errors that last are mostly the straight line's own, and no smaller in clean air. Weighing them by the level
-    // would fit the line to clean air alone, and leave it far off at the peaks.
-    const double inflation = std::expm1(sum / static_cast<double>(network.cell(cell).size()));
-    credit[cell] /= 1 + inflation / comparisons[network.cell_start[cell]].shape;
+    credit[cell] *= std::exp(-sum / static_cast<double>(network.cell(cell).size()));
   }
   return credit;
 }

@@ -74,6 +74,7 @@ void Noise::compare(const Evaluation& at, Problem& problem) {
   for (std::size_t cell = 0; cell < network_.cells(); ++cell) {
     // In a crowd, a second look lets the others overrule a spike before it makes them look wrong.
     for (int look = network_.cell(cell).size() > 2 ? 0 : 1; look < 2; ++look) compare_cell(cell, at, problem);
+    set_emphasis(cell);
   }
 }
 
@@ -109,6 +110,26 @@ void Noise::compare_cell(std::size_t cell, const Evaluation& at, Problem& proble
     before = plus(before, k);
     comparison.trust = trust(comparison.z_squared());
     say_[k] = 1 / (1 + comparison.z_squared() / 9);
+  }
+}
+
+// Where repeats explain the noise, the weights are the model's. What lasts is mostly the straight line's own error in
+// real air, and a large one is no accident: discounting peaks and tails there fits the usual air alone, and leaves the
+// line far off at the peaks. So the more of a cell's variance lasts, the nearer it comes to plain least squares.
+void Noise::set_emphasis(std::size_t cell) {
+  constexpr double kWild = 6.5;  // Standard deviations.
+  double lasting = 0;
+  double total = 0;
+  for (std::uint32_t k = network_.cell_start[cell]; k < network_.cell_start[cell + 1]; ++k) {
+    lasting += lasting_variance(k);
+    total += comparisons_[k].own_variance;
+  }
+  const double plain = rejects_ ? lasting / total : 0;
+  for (std::uint32_t k = network_.cell_start[cell]; k < network_.cell_start[cell + 1]; ++k) {
+    Comparison& comparison = comparisons_[k];
+    const double unless_wild = 1 / (1 + square(square(comparison.z_squared() / square(kWild))));
+    comparison.emphasis = std::max(comparison.trust + plain * (unless_wild - comparison.trust), 1e-9) /
+                          (1 - plain + plain / comparison.shape);
   }
 }
 

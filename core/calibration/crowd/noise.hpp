@@ -45,6 +45,7 @@ class Noise {
   double trust(double z_squared) const;
   void set_variances(const Evaluation& at);
   void compare_cell(std::size_t cell, const Evaluation& at, Problem& problem);
+  void set_emphasis(std::size_t cell);
   void learn_repeats(const Evaluation& at);
   void learn_lasting(std::size_t in_scope, const std::vector<double>& surprise);
   void make_room_for_repeats();
