@@ -18,7 +18,8 @@ def claps(clock_step_ns=0):
     sources = [(draw.uniform(-1, 4), draw.uniform(-1, 4), draw.uniform(-1, 3)) for _ in range(40)]
     return {
         name: [
-            {"event": f"clap {k}", "time_ns": (START + k) * 10**9 + n * clock_step_ns + round(math.dist(source, place) / 343e-9)}
+            {"event": f"clap {k}",
+             "time_ns": (START + k) * 10**9 + n * clock_step_ns + round(math.dist(source, place) / 343e-9)}
             for k, source in enumerate(sources)
             if (k + n) % 11
         ]
@@ -71,8 +72,9 @@ class Array(Commands, ServerTest):
         self.server.process.kill()
         self.server.process.wait()
         self.start()
+        kept = rows_of(self.server.ok("GET", "arrivals"))
         self.assertEqual(
-            {(row["event"], row["microphone"], int(row["time"].replace(".", ""))) for row in rows_of(self.server.ok("GET", "arrivals"))},
+            {(row["event"], row["microphone"], int(row["time"].replace(".", ""))) for row in kept},
             {(row["event"], row["microphone"], row["time_ns"]) for row in rows},
         )
         self.assertEqual(self.server.ok("GET", f"geometry?run={first['run']}"), first)
@@ -114,8 +116,10 @@ class Array(Commands, ServerTest):
 
     def test_experiments_do_not_depend_on_threads(self):
         for threads in "12":
-            self.command("reproduce", "array-noise", "array-masks", "--draws", "0.01", "--out", threads, "--threads", threads)
+            self.command("reproduce", "array-noise", "array-masks", "--draws", "0.01",
+                         "--out", threads, "--threads", threads)
         for name in ("array-noise.csv", "array-masks.csv"):
             self.assertEqual((self.folder / "1" / name).read_text(), (self.folder / "2" / name).read_text())
-        errors = {(row["method"], row["snr_db"]): float(row["rmse_d"]) for row in rows_of((self.folder / "1/array-noise.csv").read_text())}
+        rows = rows_of((self.folder / "1/array-noise.csv").read_text())
+        errors = {(row["method"], row["snr_db"]): float(row["rmse_d"]) for row in rows}
         self.assertLess(errors["krekovic", "24"], errors["svd", "24"])
