@@ -15,21 +15,25 @@ set multiplot layout 2,3
 set palette defined (0 "#f7f7f7", 1 "#0072b2") maxcolors 10
 set cbrange [0:1]
 set xlabel "share missing"; set ylabel "share that meets a reference"
-set xrange [-0.08:1.03]; set yrange [-0.08:0.98]
+set xrange [-0.5:8.5]; set yrange [-0.5:6.5]; set tics scale 0; set xtics rotate
+# Each method has 9 missing shares, and each of those 7 rendezvous shares.
 do for [k=1:6] {
-  set title name(k)
-  plot "dust-phase.csv" using "missing":(only(is(k), column("meeting"))):"success" with points pt 5 ps 1.5 palette notitle, \
-       "" using "missing":(only(is(k), column("meeting"))) with points pt 4 ps 1.5 lw 0.5 lc "gray" notitle
+  set title name(k).": share of draws that succeed"
+  plot "dust-phase.csv" using (int($0) / 7 % 9):(only(is(k), int($0) % 7)):(0.48):(0.48):"success":xtic(2):ytic(3) \
+    with boxxyerror fillstyle solid palette notitle
 }
 unset multiplot
 
-set autoscale; set logscale y; set format y "%.0e"; set grid; set ylabel "RMSE of the gains"
-set key below horizontal; set style fill transparent solid 0.12 noborder
+reset
+set datafile separator comma; set datafile columnheaders
+set logscale y; set format y "%.0e"; set grid; set ylabel "RMSE of the gains"
+set key at graph 0.5,-0.24 center top horizontal maxcolumns 3; set bmargin 7
+set style fill transparent solid 0.12 noborder
 # The median of each method, and its envelope.
 lines(file, x, filter, list) = sprintf("plot for [k in '%s'] '%s' using '%s':(only(is(k+0) && %s, column('least'))):'most' \
   with filledcurves lt k+0 notitle, for [k in '%s'] '' using '%s':(only(is(k+0) && %s, column('median'))) \
   with linespoints lt k+0 title name(k+0)", list, file, x, filter, list, x, filter)
-pair(file) = size(900, 340).sprintf("; set output '%s'; set multiplot layout 1,2", file)
+pair(file) = size(900, 360).sprintf("; set output '%s'; set multiplot layout 1,2", file)
 six = "1 2 3 4 5 6"
 
 eval pair("dust-sparsity.png")

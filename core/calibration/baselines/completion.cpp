@@ -100,7 +100,7 @@ class Completion {
           energy += weight * square(value);
         });
       }
-      if (cost <= 1e-24 * energy || cost >= (1 - kLeastGain) * last_cost) return true;
+      if (cost <= 1e-28 * energy || cost >= (1 - kLeastGain) * last_cost) return true;
       last_cost = cost;
       std::ranges::transform(fits, right_.begin(), [&](const PairFit& fit) { return fit.solve(nonnegative_); });
     }
@@ -125,7 +125,7 @@ class Completion {
   template <class Visitor>
   void for_each_entry(std::uint32_t row, Visitor visit) const {
     for (const auto& [column, value] : matrix_.row(row)) visit(column, value, matrix_.weights[column]);
-    if (matrix_.is_known(row)) visit(matrix_.columns(), reference_scale_ * matrix_.known[row], nonnegative_ ? 1 : 1e-4);
+    if (matrix_.is_known(row)) visit(matrix_.columns(), reference_scale_ * matrix_.known[row], nonnegative_ ? 1 : 1e-8);
   }
 
   Pair left_of(std::uint32_t row) const {

@@ -14,8 +14,13 @@ struct Solution {
   Ties ties;
 };
 
-// For each group, the level at which it meets something anchored, if it does. A second level would anchor it.
-std::vector<std::optional<double>> pivots_of(const Objective& objective, const Solution& solution) {
+// What limits a group's choice of scale.
+struct Footing {
+  std::optional<double> pivot;  // The level at which it meets something anchored. A second one would anchor it.
+  double lowest_level = kInfinity;
+};
+
+std::vector<Footing> footings_of(const Objective& objective, const Solution& solution) {
   constexpr std::size_t kAnchored = SIZE_MAX;
   const SensedMatrix& matrix = objective.matrix();
   const Ties& ties = solution.ties;
@@ -24,27 +29,33 @@ std::vector<std::optional<double>> pivots_of(const Objective& objective, const S
   for (std::size_t group = 0; group < ties.groups.size(); ++group) {
     for (const std::uint32_t column : ties.groups[group]) group_of[column] = group;
   }
-  std::vector<std::optional<double>> pivots(ties.groups.size());
+  std::vector<Footing> footings(ties.groups.size());
   for (std::size_t row = 0; row < matrix.rows(); ++row) {
     const auto anchors = [&](const SensedMatrix::Entry& entry) { return group_of[entry.column] == kAnchored; };
-    if (!matrix.is_known(row) && std::ranges::none_of(matrix.row(row), anchors)) continue;
+    const bool is_anchored = matrix.is_known(row) || std::ranges::any_of(matrix.row(row), anchors);
+    const double level = std::max(objective.sense(row, solution.estimate.lines).level, 0.0);
     for (const SensedMatrix::Entry& entry : matrix.row(row)) {
-      const std::size_t group = group_of[entry.column];
-      if (group < pivots.size()) pivots[group] = objective.sense(row, solution.estimate.lines).level;
+      if (group_of[entry.column] >= footings.size()) continue;
+      Footing& footing = footings[group_of[entry.column]];
+      footing.lowest_level = std::min(footing.lowest_level, level);
+      if (is_anchored) footing.pivot = level;
     }
   }
-  return pivots;
+  return footings;
 }
 
-// The cost leaves a group's scale open. This centres it on the nominal line, as far as no offset turns negative.
+// The cost leaves a group's scale open. This centres it on the nominal line, as far as no offset or level turns
+// negative.
 void centre_groups(const Objective& objective, Solution& solution) {
   if (solution.ties.groups.empty()) return;
-  const std::vector<std::optional<double>> pivots = pivots_of(objective, solution);
+  const std::vector<Footing> footings = footings_of(objective, solution);
   std::vector<Line>& lines = solution.estimate.lines;
-  for (std::size_t group = 0; group < pivots.size(); ++group) {
+  for (std::size_t group = 0; group < footings.size(); ++group) {
     const std::vector<std::uint32_t>& members = solution.ties.groups[group];
-    rescale(members, nominal_line(objective.priors()), pivots[group], lines);
-    double shift = 0;
+    const Line& witness = lines[members[0]];
+    const double lowest_raw = witness.offset + witness.gain * footings[group].lowest_level;
+    rescale(members, nominal_line(objective.priors()), footings[group].pivot, lines);
+    double shift = std::min(witness.to_true(lowest_raw), 0.0);
     for (const std::uint32_t column : members) shift = std::max(shift, lines[column].to_true(0));
     for (const std::uint32_t column : members) {
       lines[column].offset = std::max(lines[column].offset + shift * lines[column].gain, 0.0);

@@ -98,6 +98,15 @@ TEST(Informed, ARightDatasheetGivesTheScaleAndAWrongOnePullsAcinCalOff) {
   EXPECT_GT(dust.gain_rmse(pulled), 0.9);
 }
 
+TEST(Informed, ADatasheetOffsetThatIsTooHighDoesNotBendARelativeGroup) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    const Dust dust = simulate_dust({.seed = seed, .meeting = 0});
+    const Line high{dust.mean_line().offset + 1, dust.mean_line().gain};
+    EXPECT_LT(dust.gain_rmse(fit_informed(dust.matrix, {high}).lines), kExact) << seed;
+    EXPECT_LT(dust.gain_rmse(fit_informed(dust.matrix, {high, 1e-4}).lines), 0.01) << seed;
+  }
+}
+
 TEST(Informed, ADictionaryTiesSensorsThatMeetNoReference) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const Dust dust = simulate_dust({.seed = seed, .missing = 0.95, .meeting = 0});
