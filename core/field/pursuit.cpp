@@ -146,13 +146,14 @@ Code Pursuit::search(std::span<const double> target, std::size_t count, std::siz
   improves(start.atoms, count);
   if (!start.atoms.empty()) improves({}, count);
 
-  std::vector<std::uint32_t> firsts(breadth > 1 && count > 1 ? atoms_ : 0);
+  const bool explores = count > 1 && count <= kMostAtomsToExchange;
+  std::vector<std::uint32_t> firsts(breadth > 1 && explores ? atoms_ : 0);
   std::iota(firsts.begin(), firsts.end(), 0);
   std::ranges::stable_sort(firsts, std::greater(), [&](std::uint32_t atom) { return empty.promise(atom, true); });
   for (std::size_t k = 0; k < std::min(breadth, firsts.size()); ++k) improves({&firsts[k], 1}, count);
 
   constexpr int kMostSweeps = 8;
-  bool improved = count > 1 && count <= kMostAtomsToExchange;
+  bool improved = explores;
   for (int sweep = 0; sweep < kMostSweeps && improved; ++sweep) {
     improved = false;
     for (std::size_t k = 0; k < best.atoms().size(); ++k) improved = improves(best.atoms(), k) || improved;

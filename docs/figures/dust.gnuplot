@@ -16,11 +16,13 @@ set palette defined (0 "#f7f7f7", 1 "#0072b2") maxcolors 10
 set cbrange [0:1]
 set xlabel "share missing"; set ylabel "share that meets a reference"
 set xrange [-0.5:8.5]; set yrange [-0.5:6.5]; set tics scale 0; set xtics rotate
-# Each method has 9 missing shares, and each of those 7 rendezvous shares.
+# Each method has these missing shares, and each of those these rendezvous shares.
+set xtics ("0" 0, "0.2" 1, "0.4" 2, "0.5" 3, "0.6" 4, "0.7" 5, "0.8" 6, "0.9" 7, "0.95" 8)
+set ytics ("0" 0, "0.1" 1, "0.2" 2, "0.3" 3, "0.5" 4, "0.7" 5, "0.9" 6)
 do for [k=1:6] {
-  set title name(k).": share of draws that succeed"
-  plot "dust-phase.csv" using (int($0) / 7 % 9):(only(is(k), int($0) % 7)):(0.48):(0.48):"success":xtic(2):ytic(3) \
-    with boxxyerror fillstyle solid palette notitle
+  set title name(k)
+  plot "dust-phase.csv" using (int($0) / 7 % 9):(only(is(k), int($0) % 7)):(0.48):(0.48):"success" \
+    with boxxyerror fillstyle solid noborder linecolor palette notitle
 }
 unset multiplot
 

@@ -149,7 +149,8 @@ Ties find_ties(const Objective& objective, const Estimate& estimate) {
   Ties ties;
   std::vector<std::uint32_t> loose;
   for (std::uint32_t column = 0; column < matrix.columns(); ++column) {
-    if (objective.takes_part(column)) (alike(motions[column], {}) ? ties.anchored : loose).push_back(column);
+    if (!objective.takes_part(column) || !std::isfinite(motions[column].a + motions[column].b)) continue;
+    (alike(motions[column], {}) ? ties.anchored : loose).push_back(column);
   }
   std::ranges::sort(loose, {},
                     [&](std::uint32_t column) { return std::pair(motions[column].a + motions[column].b, column); });
