@@ -27,7 +27,17 @@ struct Layout {
   std::vector<std::size_t> atoms;
 };
 
-// A column without a name, such as a data frame's index, is no atom.
+std::vector<bool> columns_with_a_number(const CsvTable& table) {
+  std::vector<bool> found(table.header.size());
+  for (CsvRows row = table.rows(); row.next();) {
+    for (std::size_t column = 0; column < std::min(row.size(), found.size()); ++column) {
+      found[column] = found[column] || !std::isnan(parse_number(row[column], DecimalMark::kPoint).value_or(kMissing));
+    }
+  }
+  return found;
+}
+
+// A column without a name, such as a data frame's index, is no atom. Nor is one without a number, such as remarks.
 Result<Layout, DecodeFailure> layout_of(const CsvTable& table) {
   const std::vector<std::string>& header = table.header;
   Layout layout;
@@ -39,14 +49,16 @@ Result<Layout, DecodeFailure> layout_of(const CsvTable& table) {
     }
     *column = std::ranges::find(header, kind, kind_of) - header.begin();
   }
+  const std::vector<bool> has_number = columns_with_a_number(table);
   for (std::size_t column = 0; column < header.size(); ++column) {
-    if (header[column].empty() || is_coordinate(header[column])) continue;
+    if (header[column].empty() || !has_number[column] || is_coordinate(header[column])) continue;
     if (const std::optional<std::string> fault = name_fault(header[column])) {
       return DecodeFailure{fmt::format("the name of column {} {}", column + 1, *fault)};
     }
     layout.atoms.push_back(column);
   }
-  if (layout.atoms.empty()) return DecodeFailure{"a dictionary needs a column for each atom, beside lat and lon"};
+  if (layout.atoms.empty())
+    return DecodeFailure{"a dictionary needs rows of numbers: lat, lon and a column for each atom"};
   if (layout.atoms.size() > kMaxAtoms) {
     return DecodeFailure{fmt::format("a dictionary has at most {} atoms, not {}", kMaxAtoms, layout.atoms.size()),
                          true};
@@ -72,7 +84,8 @@ Result<Dictionary, DecodeFailure> decode_dictionary(std::string_view text) {
                                      expected, in_quotes(row[column]))};
   };
   while (row.next()) {
-    if (row[0].starts_with('#') || std::ranges::equal(row.fields(), table->header)) continue;
+    if (row[0].starts_with("# ") || row[0].starts_with("```") || std::ranges::equal(row.fields(), table->header))
+      continue;
     if (row.has_text_from(table->header.size())) {
       return DecodeFailure{fmt::format("line {} has more fields than the header", row.line())};
     }
@@ -92,7 +105,6 @@ Result<Dictionary, DecodeFailure> decode_dictionary(std::string_view text) {
     }
   }
   if (row.fault()) return DecodeFailure{row.fault()->message};
-  if (dictionary.positions.empty()) return DecodeFailure{"the dictionary has no rows"};
   if (std::ranges::all_of(dictionary.values, [](double value) { return value == 0; })) {
     return DecodeFailure{"every value of the dictionary is 0"};
   }

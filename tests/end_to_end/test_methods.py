@@ -83,7 +83,7 @@ class CommandLine(Commands, Checks, unittest.TestCase):
     def test_faults_are_named_and_nothing_is_written(self):
         elsewhere = self.write("elsewhere.csv", "lat,lon,a\n10,10,1\n")
         self.assertIn("does not cover", self.refusal(*self.words, "--dictionary", elsewhere, "--field", "field.csv"))
-        self.assertIn("bad.csv: line 2", self.refusal(*self.words, "--dictionary", self.write("bad.csv", "lat,lon,a\n1,2,x\n")))
+        self.assertIn("bad.csv: line 2", self.refusal(*self.words, "--dictionary", self.write("bad.csv", "lat,lon,a\n1,2,x\n1,3,1\n")))
         self.assertIn('"datasheet"', self.refusal(*self.words, "--method", "acin-cal"))
         self.assertIn("is an input", self.refusal(*self.words, "--dictionary", "atoms.csv", "--field", "atoms.csv"))
         self.assertIn("a file each", self.refusal(*self.words, "--calibrated", "field.csv", "--field", "./field.csv"))

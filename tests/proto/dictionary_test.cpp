@@ -14,7 +14,7 @@ using testing::HasSubstr;
 
 TEST(Dictionary, ReadsAsPeopleSaveItAndAsItIsWritten) {
   for (const char* text :
-       {"lat,lon,=road,plume\n50.95,1.86,0.25,1e-3\n-3,4,0,2\n",
+       {"lat,lon,=road,plume,remark\n50.95,1.86,0.25,1e-3,checked\n-3,4,0,2\n",
         "\xEF\xBB\xBFPatterns\r\n;Longitude;Latitude;=road;plume\r\n0;1,86;50,95;0,25;0,001\r\n\r\n1;4;-3;0;2"}) {
     const auto first = decode_dictionary(text);
     ASSERT_TRUE(first) << first.error().message;
@@ -30,15 +30,18 @@ TEST(Dictionary, ReadsAsPeopleSaveItAndAsItIsWritten) {
 TEST(Dictionary, FaultsAreNamed) {
   std::string wide = "lat,lon";
   for (std::size_t atom = 0; atom <= kMaxAtoms; ++atom) wide += ",a" + std::to_string(atom);
+  wide += "\n1,2";
+  for (std::size_t atom = 0; atom <= kMaxAtoms; ++atom) wide += ",1";
   const std::pair<std::string, const char*> cases[] = {
       {"a,b\n1,2", "one column \"lat\""},
       {"lat,lon\n1,2", "a column for each atom"},
-      {"lat,lon,a\n", "no rows"},
+      {"lat,lon,a\n", "needs rows"},
       {"lat,lon,a\n1,2,0", "every value"},
       {"lat,lon,a\n1,2,3\n91,2,3", "line 3: \"lat\" must be degrees"},
-      {"lat,lon,a\n1,2,", "line 2: \"a\" must be a number"},
-      {"lat,lon,a\n1,2,high", "\"high\""},
+      {"lat,lon,a\n1,2,\n1,3,1", "line 2: \"a\" must be a number"},
+      {"lat,lon,a\n1,2,high\n1,3,1", "\"high\""},
       {"lat,lon,a\n1,2,3,4", "more fields"},
+      {"lat,lon,a\n#N/A,2,3", "\"#N/A\""},
       {wide, "at most 1000 atoms"},
   };
   for (const auto& [text, words] : cases) {

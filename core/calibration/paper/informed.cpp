@@ -44,8 +44,8 @@ std::vector<Footing> footings_of(const Objective& objective, const Solution& sol
   return footings;
 }
 
-// The cost leaves a group's scale open. This centres it on the nominal line, as far as no offset or level turns
-// negative.
+// The cost leaves a group's scale open. This centres it on the nominal line, as far as no offset turns negative,
+// nor, without a pivot to keep, any level.
 void centre_groups(const Objective& objective, Solution& solution) {
   if (solution.ties.groups.empty()) return;
   const std::vector<Footing> footings = footings_of(objective, solution);
@@ -55,7 +55,7 @@ void centre_groups(const Objective& objective, Solution& solution) {
     const Line& witness = lines[members[0]];
     const double lowest_raw = witness.offset + witness.gain * footings[group].lowest_level;
     rescale(members, nominal_line(objective.priors()), footings[group].pivot, lines);
-    double shift = std::min(witness.to_true(lowest_raw), 0.0);
+    double shift = footings[group].pivot ? 0 : std::min(witness.to_true(lowest_raw), 0.0);
     for (const std::uint32_t column : members) shift = std::max(shift, lines[column].to_true(0));
     for (const std::uint32_t column : members) {
       lines[column].offset = std::max(lines[column].offset + shift * lines[column].gain, 0.0);

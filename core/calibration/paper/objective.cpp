@@ -27,7 +27,16 @@ Objective::Objective(const SensedMatrix& matrix, const Priors& priors)
       rough_(rough_line(matrix, priors)),
       weights_(matrix.weights),
       is_coded_(matrix.scenes()) {
-  for (const auto& [column, value] : matrix.entries) energy_ += weights_[column] * square(value);
+  double total_weight = 0;
+  for (const auto& [column, value] : matrix.entries) {
+    energy_ += weights_[column] * square(value);
+    total_weight += weights_[column];
+  }
+  // A term this much heavier than the readings is as good as a constraint. Any heavier, and rounding drowns them.
+  constexpr double kHeaviest = 1e6;
+  const double mean_weight = total_weight / static_cast<double>(std::max<std::size_t>(matrix.entries.size(), 1));
+  priors_.lambda = std::min(priors.lambda, kHeaviest * mean_weight * square(rough_.gain));
+  priors_.mu = std::min(priors.mu, kHeaviest * std::max(total_weight, energy_ / square(rough_.gain)));
   leave_out_loners();
 }
 

@@ -119,6 +119,13 @@ TEST(Informed, ADictionaryTiesSensorsThatMeetNoReference) {
   }
 }
 
+TEST(Informed, AnyWeightHoweverLargeActsAsAConstraint) {
+  const Dust dust = simulate_dust({.meeting = 0});
+  for (const Priors& priors : {Priors{dust.mean_line(), 1e300}, Priors{dust.mean_line(), 1e300, 1e300, 2}}) {
+    EXPECT_LT(dust.gain_rmse(fit_informed(dust.matrix, priors).lines), kExact);
+  }
+}
+
 TEST(Informed, EachOfManyScenesGetsItsOwnCode) {
   const Dust dust = simulate_dust({.missing = 0.97, .meeting = 0, .scenes = 30});
   const MatrixFit fit = fit_informed(dust.matrix, kSparse);
