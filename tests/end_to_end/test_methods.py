@@ -10,7 +10,9 @@ from commands import Commands, as_csv, rows_of
 from harness import START, ServerTest
 
 PIXELS = [(east, north) for east in range(6) for north in range(6)]
-SETTINGS = {"quantities": {"dust": {"method": "spin-cal", "distance_m": 100, "window_s": 3600, "lambda": 10, "atoms": 2}}}
+SETTINGS = {
+    "quantities": {"dust": {"method": "spin-cal", "distance_m": 100, "window_s": 3600, "lambda": 10, "atoms": 2}}
+}
 GAINS = {f"bike-{k}": 4 + k / 4 for k in range(5)}
 
 
@@ -63,8 +65,14 @@ class CommandLine(Commands, Checks, unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
         self.write("atoms.csv", DICTIONARY)
-        self.words = ["calibrate", self.write("readings.csv", as_csv(readings())), "--reference", "station",
-                      "--settings", self.write("settings.json", json.dumps(SETTINGS))]
+        self.words = [
+            "calibrate",
+            self.write("readings.csv", as_csv(readings())),
+            "--reference",
+            "station",
+            "--settings",
+            self.write("settings.json", json.dumps(SETTINGS)),
+        ]
 
     def test_a_dictionary_calibrates_and_fills_the_field(self):
         done = self.command(*self.words, "--dictionary", "atoms.csv", "--field", "field.csv", "--format", "json")
@@ -72,7 +80,9 @@ class CommandLine(Commands, Checks, unittest.TestCase):
         self.check_field(rows_of((self.folder / "field.csv").read_text()))
         self.check_field(rows_of(self.command(*self.words, "--dictionary", "atoms.csv", "--field", "-").stdout))
         self.command(*self.words, "--dictionary", "atoms.csv", "--field", "field.geojson")
-        self.check_field([cell["properties"] for cell in json.loads((self.folder / "field.geojson").read_text())["features"]])
+        self.check_field(
+            [cell["properties"] for cell in json.loads((self.folder / "field.geojson").read_text())["features"]]
+        )
 
     def test_without_one_the_field_has_only_what_calibrated_sensors_saw(self):
         cells = rows_of(self.command(*self.words, "--method", "in-cal", "--field", "-").stdout)
@@ -83,7 +93,10 @@ class CommandLine(Commands, Checks, unittest.TestCase):
     def test_faults_are_named_and_nothing_is_written(self):
         elsewhere = self.write("elsewhere.csv", "lat,lon,a\n10,10,1\n")
         self.assertIn("does not cover", self.refusal(*self.words, "--dictionary", elsewhere, "--field", "field.csv"))
-        self.assertIn("bad.csv: line 2", self.refusal(*self.words, "--dictionary", self.write("bad.csv", "lat,lon,a\n1,2,x\n1,3,1\n")))
+        self.assertIn(
+            "bad.csv: line 2",
+            self.refusal(*self.words, "--dictionary", self.write("bad.csv", "lat,lon,a\n1,2,x\n1,3,1\n")),
+        )
         self.assertIn('"datasheet"', self.refusal(*self.words, "--method", "acin-cal"))
         self.assertIn("is an input", self.refusal(*self.words, "--dictionary", "atoms.csv", "--field", "atoms.csv"))
         self.assertIn("a file each", self.refusal(*self.words, "--calibrated", "field.csv", "--field", "./field.csv"))
@@ -123,9 +136,14 @@ class Served(Checks, ServerTest):
         token = self.server.enrol("bike-0")
         self.server.ok("PUT", self.path, "lat,lon,a\n10,10,1\n")
         for status, method, path, body in [
-                (400, "PUT", self.path, "lat,lon,a\n1,2,x"), (404, "PUT", "quantities/ozone/dictionary", DICTIONARY),
-                (404, "GET", "quantities/ozone/dictionary", None), (404, "DELETE", "quantities/ozone/dictionary", None),
-                (404, "GET", "field?quantity=ozone", None), (400, "GET", "field?form=csv", None), (404, "GET", "field?run=9", None)]:
+            (400, "PUT", self.path, "lat,lon,a\n1,2,x"),
+            (404, "PUT", "quantities/ozone/dictionary", DICTIONARY),
+            (404, "GET", "quantities/ozone/dictionary", None),
+            (404, "DELETE", "quantities/ozone/dictionary", None),
+            (404, "GET", "field?quantity=ozone", None),
+            (400, "GET", "field?form=csv", None),
+            (404, "GET", "field?run=9", None),
+        ]:
             self.assertEqual(self.server.call(method, path, body).status, status, path)
             self.assertEqual(self.server.call(method, path, body, token=token).status, 403, path)
         self.assertEqual(self.server.ok("GET", self.path), "lat,lon,a\n10,10,1\n")

@@ -106,7 +106,9 @@ Solution fit_with_codes(const Objective& objective, std::vector<Line> lines, con
 
 // The choice of atoms has local minima, so it starts twice.
 Solution fit_dictionary(const Objective& objective, const Solution& plain, const InformedOptions& options) {
-  MatrixFit start{{plain.estimate.lines}, std::vector(plain.estimate.lines.size(), Verdict::kUndetermined)};
+  MatrixFit start;
+  start.lines = plain.estimate.lines;
+  start.verdicts.resize(start.lines.size(), Verdict::kUndetermined);
   for (const std::uint32_t column : plain.ties.anchored) start.verdicts[column] = Verdict::kAbsolute;
   const Line typical = plain.ties.anchored.empty() ? objective.rough() : typical_line(start, objective.priors());
   for (std::size_t column = 0; column < start.lines.size(); ++column) {
