@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -54,7 +55,7 @@ Motion align(std::span<const Eigen::Vector3d> from, std::span<const Eigen::Vecto
 template <class T>
 T quantile(std::vector<T> values, double share) {
   if (values.empty()) return T{};
-  const auto chosen = values.begin() + static_cast<std::ptrdiff_t>(share * (values.size() - 1) + 0.5);
+  const auto chosen = values.begin() + std::lround(share * (values.size() - 1));
   std::nth_element(values.begin(), chosen, values.end());
   return *chosen;
 }
