@@ -43,6 +43,7 @@ std::size_t choose_atoms(const AtomTable& table, std::span<const double> peaks, 
   constexpr std::size_t kLeastCellsPerAtom = 4;
   constexpr double kClearlyLess = 0.9;
   std::vector<Coder> coders;
+  coders.reserve(kFolds);
   for (std::size_t fold = 0; fold < kFolds; ++fold) coders.emplace_back(table, peaks, cells, fold);
   std::size_t best = 1;
   double least = kInfinity;

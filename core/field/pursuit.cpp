@@ -149,7 +149,7 @@ Code Pursuit::search(std::span<const double> target, std::size_t count, std::siz
   const bool explores = count > 1 && count <= kMostAtomsToExchange;
   std::vector<std::uint32_t> firsts(breadth > 1 && explores ? atoms_ : 0);
   std::iota(firsts.begin(), firsts.end(), 0);
-  std::ranges::stable_sort(firsts, std::greater(), [&](std::uint32_t atom) { return empty.promise(atom, true); });
+  std::ranges::sort(firsts, {}, [&](std::uint32_t atom) { return std::pair(-empty.promise(atom, true), atom); });
   for (std::size_t k = 0; k < std::min(breadth, firsts.size()); ++k) improves({&firsts[k], 1}, count);
 
   constexpr int kMostSweeps = 8;

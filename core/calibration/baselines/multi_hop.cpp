@@ -114,7 +114,8 @@ MatrixFit fit_multi_hop(const SensedMatrix& matrix, const Priors& priors) {
   spread.from_references();
   std::vector<std::uint32_t> seeds(matrix.columns());
   std::iota(seeds.begin(), seeds.end(), 0);
-  std::ranges::stable_sort(seeds, std::greater(), [&](std::uint32_t column) { return spread.rendezvous_of(column); });
+  std::ranges::sort(seeds, std::greater(),
+                    [&](std::uint32_t column) { return std::pair(spread.rendezvous_of(column), column); });
   for (const std::uint32_t seed : seeds) {
     if (fit.verdicts[seed] == Verdict::kUndetermined) spread.from(seed);
   }
