@@ -3,8 +3,8 @@ FROM docker.io/library/debian:bookworm-slim AS build
 WORKDIR /source
 # The packages come first, so that a change to the source does not install them again.
 COPY scripts/common.sh scripts/common.sh
-COPY scripts/packages/build scripts/packages/build
-RUN bash -c 'source scripts/common.sh && install_packages build'
+COPY scripts/packages/build scripts/packages/npm scripts/packages/
+RUN bash -c 'source scripts/common.sh && install_packages build npm'
 COPY . .
 RUN scripts/build && strip build/crowdcal
 # The packages of the libraries that the program loads, whether dpkg knows them under /lib or under /usr/lib.

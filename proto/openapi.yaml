@@ -555,6 +555,260 @@ paths:
                   - $ref: "#/components/schemas/FromRun"
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/campaigns/{campaign}/sensors/{sensor}/peers:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/sensor"
+    get:
+      operationId: getPeers
+      summary: What a sensor read at its meetings, beside the calibrated values of the others
+      x-callers: [admin]
+      parameters:
+        - {name: quantity, in: query, description: By default the campaign's first., schema: {type: string}}
+      responses:
+        "200":
+          description: A fair sample of up to 300, by time.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Peers"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/network:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    get:
+      operationId: getNetwork
+      summary: Who met whom, and the paths to the references
+      x-callers: [admin]
+      parameters:
+        - {name: quantity, in: query, description: By default the campaign's first., schema: {type: string}}
+      responses:
+        "200":
+          description: By name.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Network"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/map:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    get:
+      operationId: getMap
+      summary: Raw and calibrated means in each cell, for each of 24 hours
+      x-callers: [admin]
+      parameters:
+        - {name: quantity, in: query, description: By default the campaign's first., schema: {type: string}}
+        - {name: from, in: query, description: By default the hours end with the newest reading's., schema: {type: string}}
+      responses:
+        "200":
+          description: By time.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/HourlyMap"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/runs/{run}/report:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/run"
+    get:
+      operationId: getReport
+      summary: One self-contained, printable page with a run's checks and plots, and no positions
+      x-callers: [admin]
+      responses:
+        "200":
+          description: The page.
+          content:
+            text/html:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/publication:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    put:
+      operationId: putPublication
+      summary: Turn the public feed on, or change its rules for the days to come. A run is asked for.
+      x-callers: [admin]
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/PublicRules"}
+      responses:
+        "200":
+          description: The rules, with every default filled in.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PublicRules"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getPublication
+      summary: The public feed's rules
+      x-callers: [admin]
+      responses:
+        "200":
+          description: Null while it is off.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PublicRulesOrNull"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deletePublication
+      summary: Turn the public feed off. Published days stay frozen.
+      x-callers: [admin]
+      responses:
+        "204": {description: It is off.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/sensors/{sensor}/participation:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/sensor"
+    get:
+      operationId: getParticipation
+      summary: The campaign's quantities, and a sensor's part in the public feed
+      x-callers: [sensor, admin]
+      responses:
+        "200":
+          description: For the volunteer.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Participation"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/sensors/{sensor}/shown-alone:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+      - $ref: "#/components/parameters/sensor"
+    put:
+      operationId: showAlone
+      summary: Let the public feed show a fixed sensor by itself, in a coarse cell
+      x-callers: [sensor, admin]
+      responses:
+        "204": {description: It will be.}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: stopShowingAlone
+      summary: Stop that, and withdraw the cells in which it was shown
+      x-callers: [sensor, admin]
+      responses:
+        "204": {description: They are withdrawn.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/public:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    get:
+      operationId: getPublicIndex
+      summary: What the public feed holds. It is 404 while the feed is off.
+      security: []
+      x-callers: []
+      responses:
+        "200":
+          description: Its rules and days.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PublicIndex"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/public/cells:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    get:
+      operationId: getPublicCells
+      summary: Stream the published cells. Filters choose among whole cells, and never change one.
+      security: []
+      x-callers: []
+      parameters:
+        - {name: quantity, in: query, description: Only this quantity., schema: {type: string}}
+        - {name: from, in: query, description: Only periods that start at or after this time., schema: {type: string}}
+        - {name: to, in: query, description: Only periods that start before this time., schema: {type: string}}
+        - {name: format, in: query, schema: {enum: [csv, geojson], default: csv}}
+      responses:
+        "200":
+          description: quantity, unit, from, to, the outline, value, sd, status and kind of each cell.
+          content:
+            text/csv:
+              schema: {type: string}
+            application/geo+json:
+              schema: {type: object, required: [type, features]}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /:
+    get:
+      operationId: getOrganiserPage
+      summary: The organiser's page
+      security: []
+      x-callers: []
+      responses:
+        "200":
+          description: The page.
+          content:
+            text/html:
+              schema: {type: string}
+
+  /volunteer:
+    get:
+      operationId: getVolunteerPage
+      summary: The volunteer's page
+      security: []
+      x-callers: []
+      responses:
+        "200":
+          description: The page.
+          content:
+            text/html:
+              schema: {type: string}
+
+  /public:
+    get:
+      operationId: getPublicPage
+      summary: The public map
+      security: []
+      x-callers: []
+      parameters:
+        - {name: campaign, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: The page.
+          content:
+            text/html:
+              schema: {type: string}
+
+  /assets/{file}:
+    parameters:
+      - {name: file, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: getAsset
+      summary: A script, style sheet or image of the pages
+      security: []
+      x-callers: []
+      responses:
+        "200":
+          description: The file.
+          content:
+            text/javascript:
+              schema: {type: string}
+            text/css:
+              schema: {type: string}
+            image/svg+xml:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/base-map:
+    get:
+      operationId: getBaseMap
+      summary: The tiles that the pages draw maps on
+      security: []
+      x-callers: []
+      responses:
+        "200":
+          description: Both are empty if there are none.
+          content:
+            application/json:
+              schema: {type: object, properties: {url: {type: string}, credit: {type: string}}}
+
   /ping:
     get:
       operationId: influxPing
@@ -913,6 +1167,93 @@ components:
         model: {type: [string, "null"]}
         lat: {$ref: "#/components/schemas/NumberOrNull"}
         lon: {$ref: "#/components/schemas/NumberOrNull"}
+
+    Peers:
+      type: object
+      required: [comparisons, points]
+      properties:
+        comparisons: {type: integer}
+        points:
+          type: array
+          items:
+            type: object
+            properties:
+              time: {type: string}
+              raw: {type: number}
+              calibrated: {type: [number, "null"]}
+              peers: {type: number, description: "The references' mean if any were there, or else the sensors'."}
+              at_reference: {type: boolean}
+
+    Network:
+      type: object
+      required: [sensors]
+      properties:
+        sensors:
+          type: array
+          items:
+            type: object
+            properties:
+              sensor: {type: string}
+              status: {$ref: "#/components/schemas/Status"}
+              hops: {type: [integer, "null"]}
+              via:
+                description: The first step to a reference, as an index into `sensors` and a count of meetings.
+                type: [array, "null"]
+                items: {type: integer}
+              met:
+                description: The three that it met most often, in the same form.
+                type: array
+                items: {type: array, items: {type: integer}}
+
+    HourlyMap:
+      type: object
+      required: [hours]
+      properties:
+        hours:
+          type: array
+          items:
+            type: object
+            properties:
+              from: {type: string}
+              readings: {type: integer}
+              cells:
+                description: Each is south, west, north, east, raw, calibrated and the number of sensors.
+                type: array
+                items: {type: array, minItems: 7, maxItems: 7, items: {type: [number, "null"]}}
+
+    PublicRules:
+      type: object
+      properties:
+        cell_m: {type: number, minimum: 100, default: 250}
+        period_s: {type: integer, minimum: 900, default: 3600, description: It must divide a day.}
+        delay_s: {type: integer, minimum: 3600, default: 86400}
+        min_sensors: {type: integer, minimum: 3, default: 3}
+        trim_m: {type: number, minimum: 100, default: 200}
+        stop_s: {type: integer, minimum: 60, maximum: 1800, default: 300}
+
+    PublicRulesOrNull:
+      oneOf: [{$ref: "#/components/schemas/PublicRules"}, {type: "null"}]
+
+    PublicIndex:
+      type: object
+      required: [rules, quantities]
+      properties:
+        rules: {$ref: "#/components/schemas/PublicRules"}
+        quantities:
+          type: array
+          items:
+            type: object
+            properties: {quantity: {type: string}, unit: {type: string}, days: {$ref: "#/components/schemas/Texts"}}
+
+    Participation:
+      type: object
+      required: [quantities, rules, approved, fixed, shown_alone]
+      properties:
+        quantities: {type: array, items: {type: object, properties: {quantity: {type: string}, unit: {type: string}}}}
+        rules: {$ref: "#/components/schemas/PublicRulesOrNull"}
+        approved: {type: boolean, description: Whether the admin has named it in a roster.}
+        fixed: {type: boolean}
+        shown_alone: {type: boolean}
 
     SensorOverview:
       allOf:

@@ -10,6 +10,8 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
+add_subdirectory(web)
+
 # All but the command line, so that tests can run a server in their own process.
 sources_under(sources ${CMAKE_CURRENT_SOURCE_DIR})
 sources_under(cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/cli)
@@ -17,7 +19,7 @@ list(REMOVE_ITEM sources ${cli_sources})
 add_library(crowdcal_server STATIC ${sources})
 target_link_libraries(crowdcal_server
   PUBLIC crowdcal_proto Threads::Threads
-  PRIVATE Boost::url PkgConfig::sodium PkgConfig::zstd spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB)
+  PRIVATE crowdcal_web Boost::url PkgConfig::sodium PkgConfig::zstd spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB)
 
 add_executable(crowdcal ${cli_sources})
 set_target_properties(crowdcal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -6,7 +6,9 @@
 #include <thread>
 
 #include "server/api/api.hpp"
+#include "server/api/pages.hpp"
 #include "server/http/listener.hpp"
+#include "server/jobs/publisher.hpp"
 #include "server/jobs/scheduler.hpp"
 
 namespace crowdcal {
@@ -41,9 +43,11 @@ unsigned cores() { return std::max(1U, std::thread::hardware_concurrency()); }
 struct Server::Parts {
   explicit Parts(const ServerOptions& options)
       : address(options.listen),
+        pages({options.base_map, options.base_map_credit}),
         store(options.data, options.store),
         admin_token(options.admin_token.empty() ? store.folder().admin_token() : options.admin_token),
         housekeeper(store, options.merge),
+        publisher(store),
         scheduler(
             store,
             [this, calibrator = options.calibrator](Campaign& campaign, const RunOptions& run) {
@@ -51,13 +55,15 @@ struct Server::Parts {
             },
             kRunsAtOnce, options.threads > 0 ? options.threads : cores()),
         workers(std::max(4U, cores())),
-        api(store, scheduler, workers, admin_token, options.waiting_requests),
+        api(store, scheduler, pages, workers, admin_token, options.waiting_requests),
         listener(address.bare_host(), address.port, options.http, api, workers) {}
 
   Address address;
+  Pages pages;
   Store store;
   std::string admin_token;
   Housekeeper housekeeper;
+  Publisher publisher;
   Scheduler scheduler;
   http::Workers workers;
   Api api;

@@ -17,6 +17,8 @@ struct ServerOptions {
   std::string admin_token;                // If empty, the one in the data folder, which the first start makes.
   unsigned threads = 0;                   // For calibration; 0 for one on each core.
   std::size_t waiting_requests = 1000;
+  std::string base_map;  // A template of tiles for the pages' maps; empty for none.
+  std::string base_map_credit;
   http::Limits http;
   StoreLimits store;
   MergePolicy merge;

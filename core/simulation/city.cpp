@@ -37,7 +37,10 @@ class Simulator {
   }
 
   City run() && {
-    for (int bike = 0; bike < options_.bikes; ++bike) add_sensor(fmt::format("bike-{:03}", bike), commutes(), 5);
+    for (int bike = 0; bike < options_.bikes; ++bike) {
+      add_sensor(fmt::format("bike-{:03}", bike), bike < options_.bikes - options_.couriers ? commutes() : deliveries(),
+                 5);
+    }
     for (int balcony = 0; balcony < options_.balconies; ++balcony) {
       const Spot spot{random_.uniform(-side_m_, side_m_) / 2, random_.uniform(-side_m_, side_m_) / 2};
       add_sensor(fmt::format("balcony-{:03}", balcony), standing(spot, 600), 0);
@@ -80,6 +83,20 @@ class Simulator {
       if (day > 0 && !random_.chance(keenness)) continue;
       ride(home, work, 24 * day + 8.0, speed, stops);
       ride(work, home, 24 * day + 17.3, speed, stops);
+    }
+    return stops;
+  }
+
+  std::vector<Stop> deliveries() {
+    std::vector<Stop> stops;
+    Spot here = crossing(side_m_ / 4);
+    for (int hour = 1; hour < 24 * options_.days - 1; ++hour) {
+      const Spot next = crossing(side_m_ / 3);
+      std::vector<Stop> trip;
+      ride(here, next, hour, 5.5, trip);
+      if (trip.empty() || trip[0].seconds <= (stops.empty() ? 0 : stops.back().seconds)) continue;
+      stops.insert(stops.end(), trip.begin(), trip.end());
+      here = next;
     }
     return stops;
   }

@@ -23,6 +23,7 @@ struct CityOptions {
   int faulty = 0;                           // The first so many sensors are stuck, indoors or erratic, in turn.
   int drifting = 0;                         // The last so many lose gain and shift their offset.
   bool humid = false;                       // Particles swell in damp air, and sensors report `humidity`.
+  int couriers = 0;  // The last so many bikes ride once an hour, day and night, instead of commuting.
 };
 
 // A PM2.5 campaign with known truth. The sensors are the bikes, then the balconies, then the stations.

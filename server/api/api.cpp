@@ -65,9 +65,14 @@ void handle(const Route& route, Call& call) {
 
 }  // namespace
 
-Api::Api(Store& store, Scheduler& scheduler, http::Workers& workers, std::string_view admin_token,
+Api::Api(Store& store, Scheduler& scheduler, Pages& pages, http::Workers& workers, std::string_view admin_token,
          std::size_t most_waiting)
-    : store_(store), scheduler_(scheduler), workers_(workers), gate_(store, admin_token), most_waiting_(most_waiting) {
+    : store_(store),
+      scheduler_(scheduler),
+      pages_(pages),
+      workers_(workers),
+      gate_(store, admin_token),
+      most_waiting_(most_waiting) {
   for (const Route& route : routes()) entries_.push_back({route, http::PathPattern(route.path)});
 }
 
@@ -76,7 +81,7 @@ std::variant<http::Admission, http::Response> Api::admit(const http::Request& re
   const Entry* entry = find(request);
   if (entry == nullptr) return no_route(request);
   const Route& route = entry->route;
-  Call call{store_, scheduler_, request, entry->pattern, route.dialect};
+  Call call{store_, scheduler_, request, entry->pattern, route.dialect, &pages_};
   std::optional<Problem> problem = gate_.check(route, call);
   if (!problem) problem = check_encoding(request);
   if (problem) return refusal(*problem, route.dialect);

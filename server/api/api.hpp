@@ -14,7 +14,7 @@ namespace crowdcal {
 class Api final : public http::Service {
  public:
   // With more than `most_waiting` requests waiting for a worker, further ones get 503.
-  Api(Store& store, Scheduler& scheduler, http::Workers& workers, std::string_view admin_token,
+  Api(Store& store, Scheduler& scheduler, Pages& pages, http::Workers& workers, std::string_view admin_token,
       std::size_t most_waiting);
 
   std::variant<http::Admission, http::Response> admit(const http::Request& request) override;
@@ -33,6 +33,7 @@ class Api final : public http::Service {
 
   Store& store_;
   Scheduler& scheduler_;
+  Pages& pages_;
   http::Workers& workers_;
   Gate gate_;
   std::size_t most_waiting_;

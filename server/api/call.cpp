@@ -61,6 +61,10 @@ Problem no_such_sensor(std::string_view name) {
   return {404, fmt::format("The campaign has no sensor {}.", in_quotes(name))};
 }
 
+Problem no_such_quantity(std::string_view name) {
+  return {404, fmt::format("The campaign has no quantity {}. Its settings name them.", in_quotes(name))};
+}
+
 std::int64_t number_in(std::string_view text) {
   std::int64_t number = 0;
   const char* end = text.data() + text.size();

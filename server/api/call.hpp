@@ -16,6 +16,7 @@
 namespace crowdcal {
 
 class Scheduler;
+struct Pages;
 
 // A request that has passed its route's checks.
 struct Call {
@@ -24,6 +25,7 @@ struct Call {
   const http::Request& request;
   const http::PathPattern& pattern;
   Dialect dialect = Dialect::kNative;
+  Pages* pages = nullptr;
   std::shared_ptr<const Token> token;  // Null on a route that needs none.
   std::shared_ptr<Campaign> campaign;  // Null on a route that names none, or may name a new one.
   std::string_view body;               // Inflated.
@@ -50,6 +52,7 @@ http::Response refusal(const Problem& problem, Dialect dialect);
 Problem problem_from(const std::exception_ptr& error);
 Problem too_busy();
 Problem no_such_sensor(std::string_view name);
+Problem no_such_quantity(std::string_view name);
 
 // A run's or token's number. Text that is none gives 0, which nothing has.
 std::int64_t number_in(std::string_view text);

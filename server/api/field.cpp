@@ -15,10 +15,6 @@
 namespace crowdcal {
 namespace {
 
-Problem no_such_quantity(std::string_view name) {
-  return {404, fmt::format("The campaign has no quantity {}. Its settings name them.", in_quotes(name))};
-}
-
 Problem no_dictionary(std::string_view quantity) {
   return {404, fmt::format("No dictionary has been uploaded for {}.", in_quotes(quantity))};
 }

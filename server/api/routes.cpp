@@ -3,6 +3,7 @@
 #include <array>
 
 #include "server/api/handlers.hpp"
+#include "server/api/pages.hpp"
 
 namespace crowdcal {
 namespace {
@@ -14,7 +15,7 @@ constexpr Route quick(Route route) {
   return route;
 }
 
-constexpr Route creating(Route route) {
+constexpr Route for_any_name(Route route) {
   route.may_name_new_campaign = true;
   return route;
 }
@@ -33,7 +34,7 @@ constexpr Route influx(Dialect dialect, std::string_view campaign_parameter, Rou
 constexpr auto kRoutes = std::to_array<Route>({
     quick({"GET", "/health", kAnybody, get_health}),
     {"GET", "/v1/campaigns", kAdmin, get_campaigns},
-    creating({"PUT", "/v1/campaigns/{campaign}", kAdmin, put_campaign}),
+    for_any_name({"PUT", "/v1/campaigns/{campaign}", kAdmin, put_campaign}),
     {"GET", "/v1/campaigns/{campaign}", kAdmin, get_campaign},
     {"DELETE", "/v1/campaigns/{campaign}", kAdmin, delete_campaign},
 
@@ -73,6 +74,26 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"GET", "/v1/campaigns/{campaign}/arrivals", kSensor | kAdmin, get_arrivals},
     {"GET", "/v1/campaigns/{campaign}/geometry", kAdmin, get_geometry},
     {"GET", "/v1/campaigns/{campaign}/sensors/{sensor}/position", kWriters, get_position},
+
+    {"GET", "/v1/campaigns/{campaign}/sensors/{sensor}/peers", kAdmin, get_peers},
+    {"GET", "/v1/campaigns/{campaign}/network", kAdmin, get_network},
+    {"GET", "/v1/campaigns/{campaign}/map", kAdmin, get_map},
+    {"GET", "/v1/campaigns/{campaign}/runs/{run}/report", kAdmin, get_report},
+
+    {"PUT", "/v1/campaigns/{campaign}/publication", kAdmin, put_publication},
+    {"GET", "/v1/campaigns/{campaign}/publication", kAdmin, get_publication},
+    {"DELETE", "/v1/campaigns/{campaign}/publication", kAdmin, delete_publication},
+    {"GET", "/v1/campaigns/{campaign}/sensors/{sensor}/participation", kSensor | kAdmin, get_participation},
+    {"PUT", "/v1/campaigns/{campaign}/sensors/{sensor}/shown-alone", kSensor | kAdmin, put_shown_alone},
+    {"DELETE", "/v1/campaigns/{campaign}/sensors/{sensor}/shown-alone", kSensor | kAdmin, delete_shown_alone},
+    for_any_name({"GET", "/v1/campaigns/{campaign}/public", kAnybody, get_public}),
+    for_any_name({"GET", "/v1/campaigns/{campaign}/public/cells", kAnybody, get_public_cells}),
+
+    quick({"GET", "/", kAnybody, get_page}),
+    quick({"GET", "/volunteer", kAnybody, get_page}),
+    quick({"GET", "/public", kAnybody, get_page}),
+    quick({"GET", "/assets/{file}", kAnybody, get_asset}),
+    quick({"GET", "/v1/base-map", kAnybody, get_base_map}),
 
     quick({"GET", "/ping", kAnybody, get_ping}),
     influx(Dialect::kInfluxV1, "db", {"POST", "/write", kWriters, post_line_protocol, kLargeBodyBytes}),

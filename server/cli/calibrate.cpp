@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "proto/export.hpp"
 #include "proto/names.hpp"
 #include "proto/outcomes.hpp"
 #include "proto/readings/merge.hpp"
+#include "proto/report/report.hpp"
 #include "proto/roster.hpp"
 #include "proto/settings.hpp"
 #include "server/cli/calibrated_file.hpp"
@@ -32,6 +34,7 @@ struct Arguments {
   std::string dictionary;
   std::string calibrated;
   std::string field;
+  std::string report;
   std::string format = "table";
   unsigned threads = all_cores();
 };
@@ -194,30 +197,30 @@ void print_outcomes(const std::string& format, const std::vector<Outcome>& outco
   }
 }
 
-void refuse_to_overwrite(const Arguments& arguments, const std::string& output) {
+void refuse_to_overwrite(const Arguments& arguments) {
   std::vector<std::string> inputs = arguments.files.paths();
   inputs.insert(inputs.end(), {arguments.settings, arguments.roster, arguments.dictionary});
-  for (const std::string& input : inputs) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(input, output, absent))
-      throw std::runtime_error(output + " is an input; write to another file");
+  std::set<std::filesystem::path> outputs;
+  for (const std::string& output : {arguments.calibrated, arguments.field, arguments.report}) {
+    if (output.empty()) continue;
+    for (const std::string& input : inputs) {
+      std::error_code absent;
+      if (std::filesystem::equivalent(input, output, absent))
+        throw std::runtime_error(output + " is an input; write to another file");
+    }
+    if (!outputs.insert(std::filesystem::proximate(output)).second)
+      throw std::runtime_error("--report, --field and --calibrated need a file each");
   }
 }
 
 void run(const Arguments& arguments) {
+  refuse_to_overwrite(arguments);
   std::optional<OutputFile> calibrated;
-  if (!arguments.calibrated.empty()) {
-    refuse_to_overwrite(arguments, arguments.calibrated);
-    calibrated.emplace(arguments.calibrated);
-  }
+  if (!arguments.calibrated.empty()) calibrated.emplace(arguments.calibrated);
   std::optional<FieldFile> field;
-  if (!arguments.field.empty()) {
-    refuse_to_overwrite(arguments, arguments.field);
-    if (calibrated && std::filesystem::proximate(arguments.field) == std::filesystem::proximate(arguments.calibrated)) {
-      throw std::runtime_error("--field and --calibrated need a file each");
-    }
-    field.emplace(arguments.field);
-  }
+  if (!arguments.field.empty()) field.emplace(arguments.field);
+  std::optional<OutputFile> report;
+  if (!arguments.report.empty()) report.emplace(arguments.report);
   const Settings settings = read_settings(arguments);
   std::optional<Progress> progress(std::in_place);
   Decoded readings = read_readings(arguments, settings, *progress);
@@ -245,9 +248,14 @@ void run(const Arguments& arguments) {
     progress->show("writing " + arguments.field, kMissing);
     field->write(source, sensors, quantities, outcomes);
   }
+  if (report) {
+    report->write(report_html("Calibration report", wall_clock_ms(), outcomes, quantities));
+    report->finish();
+  }
   progress.reset();
   // Standard output holds one thing.
-  const bool prints = arguments.calibrated != "-" && arguments.field != "-" && failures.size() < outcomes.size();
+  const bool prints = arguments.calibrated != "-" && arguments.field != "-" && arguments.report != "-" &&
+                      failures.size() < outcomes.size();
   print_outcomes(prints ? arguments.format : "", outcomes, quantities);
   if (!failures.empty()) throw std::runtime_error(fmt::format("{}", fmt::join(failures, "\n")));
 }
@@ -276,6 +284,7 @@ void add_calibrate(Command program) {
       .value_name("OUT.csv");
   command.option("--field", arguments->field, "Write the sensed field of each scene, as CSV or GeoJSON")
       .value_name("OUT.csv|OUT.geojson");
+  command.option("--report", arguments->report, "Write a printable page of checks and plots").value_name("OUT.html");
   command.option("--format", arguments->format, "The form of the results").one_of({"table", "json", "csv"});
   command.option("--threads", arguments->threads, "Threads to use; the results do not depend on it").within(1, 1024);
   arguments->files.add_to(command);

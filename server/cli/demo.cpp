@@ -1,11 +1,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
 #include <system_error>
+#include <thread>
 
+#include "core/simulation/array.hpp"
 #include "core/simulation/city.hpp"
+#include "proto/array/arrivals.hpp"
 #include "proto/settings.hpp"
 #include "server/cli/files.hpp"
 #include "server/cli/outcome_text.hpp"
@@ -18,6 +23,7 @@ namespace crowdcal {
 namespace {
 
 const std::string kCampaign = "demo";
+const std::string kArrayCampaign = "microphones";
 
 struct Arguments {
   std::string listen;
@@ -58,34 +64,78 @@ std::unique_ptr<Server> start_server(const std::string& folder, const std::strin
   }
 }
 
-City simulate(const Arguments& arguments) {
-  return simulate_city({.seed = arguments.seed,
-                        .bikes = arguments.bikes,
-                        .days = arguments.days,
-                        .start_ms = (day_of(wall_clock_ms()) - arguments.days) * kDayMs,
-                        .spike_share = 0.002,
-                        .faulty = arguments.bikes / 30,
-                        .drifting = arguments.bikes / 20,
-                        .humid = true});
+// The city's days run on to the end of tomorrow. What lies after `now_ms` has no truth yet to be judged against.
+City simulate(const Arguments& arguments, std::int64_t now_ms) {
+  City city = simulate_city({.seed = arguments.seed,
+                             .bikes = arguments.bikes,
+                             .days = arguments.days + 2,
+                             .start_ms = (day_of(now_ms) - arguments.days) * kDayMs,
+                             .spike_share = 0.002,
+                             .faulty = arguments.bikes / 30,
+                             .drifting = arguments.bikes / 20,
+                             .humid = true,
+                             .couriers = std::min(arguments.bikes / 8, 25)});
+  city.settings.unit = "µg/m³";
+  for (std::size_t row = 0; row < city.ideal.size(); ++row) {
+    if (city.readings.rows.time_ms[row] >= now_ms) city.ideal[row] = kMissing;
+  }
+  return city;
 }
 
-// Each sensor is enrolled, and posts its own readings with its own token.
-std::vector<SensorSecret> take_part(const City& city, Client& admin, Progress& progress) {
+void send_span(Client& client, const Batch& batch, std::uint32_t sensor, TimeSpan span) {
+  const auto own = std::ranges::equal_range(batch.sensor, sensor);
+  const auto times = batch.rows.time_ms.begin();
+  const auto row_at = [&](std::int64_t time_ms) {
+    const auto sensors = batch.sensor.begin();
+    return std::lower_bound(times + (own.begin() - sensors), times + (own.end() - sensors), time_ms) - times;
+  };
+  const std::size_t first = row_at(span.from_ms);
+  if (const std::size_t last = row_at(span.to_ms); first < last) send_readings(client, kCampaign, batch, first, last);
+}
+
+// Sends each reading as its time comes, as a gateway would.
+void live(const std::stop_token& stop, const City& city, Client client, std::int64_t from_ms) try {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  while (!never.wait_for(lock, stop, std::chrono::seconds(2), [&] { return stop.stop_requested(); })) {
+    const TimeSpan span{from_ms, wall_clock_ms()};
+    for (std::uint32_t sensor = 0; sensor < city.sensors.size(); ++sensor)
+      send_span(client, city.readings, sensor, span);
+    from_ms = span.to_ms;
+  }
+} catch (const std::exception& error) {
+  log_error(fmt::format("the simulated city has stopped: {}", error.what()));
+}
+
+// Eight phones in a room, which hear some distant claps.
+void add_array(Client& admin, std::uint64_t seed) {
+  const ArrayScene scene = simulate_array(
+      {.microphones = 8, .events = 30, .reach_m = {3, 2, 1}, .missing = 0.15, .noise_m = 0.01, .seed = seed});
+  std::string arrivals(kArrivalsHeader);
+  for (const Arrival& arrival : scene.arrivals) append_arrival(arrivals, arrival);
+  const std::string path = campaign_path(kArrayCampaign);
+  admin.call("PUT", path, encode_settings({.array = ArraySettings{.dimensions = 2}}));
+  admin.call("POST", path + "/arrivals", arrivals);
+  admin.call("POST", path + "/runs");
+}
+
+// Each sensor is enrolled, and posts its past readings with its own token.
+std::vector<SensorSecret> take_part(const City& city, std::int64_t now_ms, Client& admin, Progress& progress) {
   std::string roster = "sensor,role,model\n";
   for (const Sensor& sensor : city.sensors) {
     roster += fmt::format("{},{},{}\n", sensor.name, name_of(sensor.role),
                           sensor.history.empty() ? "" : sensor.history[0].model);
   }
-  admin.call("PUT", campaign_path(kCampaign), encode_settings({.quantities = {city.settings}}));
+  admin.call("PUT", campaign_path(kCampaign), encode_settings({.every_s = 120, .quantities = {city.settings}}));
   std::vector<SensorSecret> secrets =
       read_enrolment(admin.call("POST", campaign_path(kCampaign) + "/sensors", roster)).sensors;
 
   const Batch& batch = city.readings;
   for (const SensorSecret& secret : secrets) {
     const std::uint32_t sensor = std::ranges::find(batch.sensor_names, secret.sensor) - batch.sensor_names.begin();
-    const auto rows = std::ranges::equal_range(batch.sensor, sensor);
     Client phone(admin.server(), secret.secret);
-    send_readings(phone, kCampaign, batch, rows.begin() - batch.sensor.begin(), rows.end() - batch.sensor.begin());
+    send_span(phone, batch, sensor, {.to_ms = now_ms});
     progress.show("posting readings", (sensor + 1.0) / static_cast<double>(secrets.size()));
   }
   return secrets;
@@ -108,6 +158,7 @@ std::vector<double> fetch_corrected(const City& city, Client& admin) {
         std::ranges::find(sent.sensor_names, exported.sensor_names[index]) - sent.sensor_names.begin();
     std::size_t row = std::ranges::lower_bound(sent.sensor, sensor) - sent.sensor.begin();
     for (; values != nullptr && row < corrected.size() && sent.sensor[row] == sensor; ++row) {
+      if (std::isnan(city.ideal[row])) continue;
       corrected[row] =
           values->values.at(std::ranges::lower_bound(series.time_ms, sent.rows.time_ms[row]) - series.time_ms.begin());
     }
@@ -132,7 +183,11 @@ std::string results_text(const City& city, const Outcome& outcome, Client& admin
 
 std::string things_to_try(const Server& server, const SensorSecret& bike, const std::string& folder) {
   return fmt::format(
-      "Serving at {0}\n\n"
+      "Serving at {0}. Open these in a browser:\n"
+      "  The organiser  {0}/#token={5}&campaign={7}\n"
+      "  A volunteer    {0}/volunteer#campaign={7}&sensor={3}&token={2}\n"
+      "  The public     {0}/public?campaign={7}\n"
+      "  Microphones    {0}/#token={5}&campaign={9}\n\n"
       "Fetch a bike's calibration, as its phone would:\n"
       "  curl -H 'Authorization: Bearer {2}' {0}{1}/sensors/{3}/calibration\n"
       "Post a reading:\n"
@@ -142,7 +197,7 @@ std::string things_to_try(const Server& server, const SensorSecret& bike, const 
       "  CROWDCAL_TOKEN={5} {6} status {7} --server {0}\n\n"
       "Ctrl-C stops the demo and deletes its data, which is in {8}\n",
       server.url(), campaign_path(kCampaign), bike.secret, bike.sensor, format_time(wall_clock_ms() / 1000 * 1000),
-      server.admin_token(), program_name(), kCampaign, folder);
+      server.admin_token(), program_name(), kCampaign, folder, kArrayCampaign);
 }
 
 void demo(const Arguments& arguments) {
@@ -150,7 +205,8 @@ void demo(const Arguments& arguments) {
   prepare_process();
   const ScratchFolder folder;
   const std::unique_ptr<Server> server = start_server(folder.path(), arguments.listen);
-  const City city = simulate(arguments);
+  const std::int64_t now_ms = wall_clock_ms();
+  const City city = simulate(arguments, now_ms);
   print_result(fmt::format(
       "Simulating {} with cheap PM2.5 sensors, and {}, for {}.\n"
       "Every sensor has its own gain and offset and swells in damp air; some drift and some are broken.\n\n",
@@ -159,13 +215,16 @@ void demo(const Arguments& arguments) {
 
   Client admin(server->url(), server->admin_token());
   std::optional<Progress> progress(std::in_place);
-  const std::vector<SensorSecret> secrets = take_part(city, admin, *progress);
+  const std::vector<SensorSecret> secrets = take_part(city, now_ms, admin, *progress);
   const RunAnswer answer = read_run(run_and_wait(admin, kCampaign, *progress));
   progress.reset();
   if (answer.run.state != RunState::kDone) throw std::runtime_error("the run failed: " + answer.run.error);
   print_result(results_text(city, answer.outcomes.at(0), admin));
   if (arguments.once) return;
 
+  add_array(admin, arguments.seed);
+  admin.call("PUT", campaign_path(kCampaign) + "/publication", R"({"delay_s": 3600})");
+  const std::jthread life(live, std::cref(city), Client(server->url(), server->admin_token()), now_ms);
   const auto bike = std::ranges::find(secrets, city.sensors[arguments.bikes / 2].name, &SensorSecret::sensor);
   print_result(things_to_try(*server, *bike, folder.path()));
   await_stop_signal();

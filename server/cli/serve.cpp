@@ -49,6 +49,11 @@ void add_serve(Command program) {
   command.option("--threads", arguments->options.threads, "Threads for a run; 0 for one on each core")
       .within(0, 1024)
       .env("CROWDCAL_THREADS");
+  command.option("--base-map", arguments->options.base_map, "Tiles for maps, as in https://HOST/{z}/{x}/{y}.png")
+      .value_name("URL")
+      .env("CROWDCAL_BASE_MAP");
+  command.option("--base-map-credit", arguments->options.base_map_credit, "The credit that those tiles ask for")
+      .env("CROWDCAL_BASE_MAP_CREDIT");
   command.option("--log-level", arguments->log_level, "The least that is logged")
       .one_of({"info", "warning", "error", "off"})
       .env("CROWDCAL_LOG_LEVEL");

@@ -158,6 +158,51 @@ CREATE TABLE placement (
   PRIMARY KEY (run_id, sensor_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX placement_by_sensor ON placement (sensor_id);
+
+CREATE TABLE publication (
+  campaign_id INTEGER PRIMARY KEY REFERENCES campaign ON DELETE CASCADE,
+  rules       TEXT,          -- Null while the public feed is off.
+  secret      TEXT NOT NULL  -- Decides where each sensor's hidden zones are centred.
+) STRICT;
+
+CREATE TABLE shown_alone (
+  sensor_id INTEGER PRIMARY KEY REFERENCES sensor ON DELETE CASCADE
+) STRICT;
+
+-- A day that is listed here is never published again, whatever becomes of its cells.
+CREATE TABLE public_day (
+  campaign_id  INTEGER NOT NULL REFERENCES campaign ON DELETE CASCADE,
+  quantity     TEXT NOT NULL,
+  day          INTEGER NOT NULL,
+  run          INTEGER NOT NULL,  -- The number of the one that calibrated it.
+  published_ms INTEGER NOT NULL,
+  PRIMARY KEY (campaign_id, quantity, day)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE public_cell (
+  id          INTEGER PRIMARY KEY,
+  campaign_id INTEGER NOT NULL REFERENCES campaign ON DELETE CASCADE,
+  quantity    TEXT NOT NULL,
+  from_ms     INTEGER NOT NULL,
+  to_ms       INTEGER NOT NULL,
+  south       REAL NOT NULL,
+  west        REAL NOT NULL,
+  north       REAL NOT NULL,
+  east        REAL NOT NULL,
+  value       REAL NOT NULL,
+  sd          REAL NOT NULL,
+  status      TEXT NOT NULL,
+  alone       INTEGER NOT NULL
+) STRICT;
+CREATE INDEX public_cell_by_time ON public_cell (campaign_id, quantity, from_ms);
+
+-- Who had a part in each public cell, so that an erasure can withdraw it.
+CREATE TABLE public_source (
+  cell_id   INTEGER NOT NULL REFERENCES public_cell ON DELETE CASCADE,
+  sensor_id INTEGER NOT NULL REFERENCES sensor ON DELETE CASCADE,
+  PRIMARY KEY (cell_id, sensor_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX public_source_by_sensor ON public_source (sensor_id);
 )sql";
 
 }  // namespace

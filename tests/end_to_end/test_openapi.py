@@ -84,6 +84,7 @@ class RealAnswers(ServerTest):
         self.send_readings()
         self.calibrate()
         self.map_the_field()
+        self.look_and_publish()
         self.use_tokens()
         self.locate_an_array()
         self.check(204, "DELETE", "")
@@ -169,6 +170,21 @@ class RealAnswers(ServerTest):
         self.server.run()
         for path in ("arrivals", "geometry", "sensors/e/position"):
             self.check(200, "GET", path)
+
+    def look_and_publish(self):
+        for path in ("public", "public/cells", "/assets/none.js"):
+            self.check(404, "GET", path, token="")
+        self.assertIsNone(self.check(200, "GET", "publication"))
+        self.check(200, "PUT", "publication", {"cell_m": 500})
+        self.server.enrol("station", lat=50.95, lon=1.86)
+        self.check(204, "PUT", "sensors/station/shown-alone")
+        run = self.server.run()["run"]
+        for path in ("sensors/bike/peers", "sensors/bike/participation", "network", "map", f"runs/{run}/report"):
+            self.check(200, "GET", path)
+        for path in ("public", "public/cells", "/", "/volunteer", "/public", "/assets/public.js", "/v1/base-map"):
+            self.check(200, "GET", path, token="")
+        self.check(204, "DELETE", "sensors/station/shown-alone")
+        self.check(204, "DELETE", "publication")
 
     def use_tokens(self):
         self.check(201, "POST", "tokens", {"kind": "gateway", "label": "bridge", "references": ["station"]})
