@@ -295,6 +295,52 @@ paths:
                 required: [type, features]
                 properties: {type: {const: FeatureCollection}, features: {type: array, items: {type: object}}}
         default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: eraseReadings
+      summary: Erase readings or arrivals, and what runs told of them. A sensor's token reaches only its own.
+      description: The admin must give at least one of sensor, from and to. docs/operations.md has the details.
+      x-callers: [sensor, admin]
+      parameters:
+        - {name: sensor, in: query, schema: {type: string}}
+        - {name: from, in: query, description: "RFC 3339, Unix seconds or a date.", schema: {type: string}}
+        - {name: to, in: query, description: The first moment kept., schema: {type: string}}
+        - {name: resends, in: query, description: Only the admin may accept., schema: {enum: [refuse, accept], default: refuse}}
+      responses:
+        "200":
+          description: They are erased.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [erased, overwritten, run]
+                properties:
+                  erased: {type: integer, description: How many there were.}
+                  overwritten: {type: boolean, description: False if their bytes stay in the files until a backup ends.}
+                  run: {type: integer, description: The run that follows.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/campaigns/{campaign}/retention:
+    parameters:
+      - $ref: "#/components/parameters/campaign"
+    put:
+      operationId: putRetention
+      summary: Have raw readings deleted once they are older than this, starting at once
+      x-callers: [admin]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Retention"}
+      responses:
+        "200": {$ref: "#/components/responses/Retention"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getRetention
+      summary: For how long raw readings are kept
+      x-callers: [admin]
+      responses:
+        "200": {$ref: "#/components/responses/Retention"}
+        default: {$ref: "#/components/responses/Problem"}
 
   /v1/campaigns/{campaign}/airrohr:
     parameters:
@@ -918,6 +964,11 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Settings"}
+    Retention:
+      description: The retention now in force.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Retention"}
     Enrolment:
       description: Each sensor once, in the roster's order. This is the only time that a token is shown.
       content:
@@ -1005,6 +1056,10 @@ components:
         status: {type: integer}
         detail: {type: string}
 
+    Retention:
+      type: object
+      properties:
+        days: {type: [integer, "null"], minimum: 1, maximum: 36500, description: Null keeps readings for good.}
     Settings:
       type: object
       properties:

@@ -50,6 +50,8 @@ class ArrivalsBuilder {
       reject(options_.sensor, {number, "microphone", "the microphone's name " + *bad_name});
     } else if (!time_ns) {
       reject(microphone, {number, is_whole ? "time_ns" : "time", time_ns.error().message});
+    } else if (options_.is_arrival_erased && options_.is_arrival_erased(microphone, row[kEvent])) {
+      reject(microphone, {number, "event", "this arrival has been erased, and is not taken again"});
     } else {
       decoded_.arrivals.push_back({std::string(row[kEvent]), std::string(microphone), *time_ns});
     }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
 #include <optional>
@@ -32,6 +33,9 @@ struct DecodeOptions {
   const Vocabulary* vocabulary = nullptr;  // Null for a campaign without settings.
   DecodeLimits limits;
   unsigned threads = 1;  // For a large CSV file.
+  // If given, they pick rows to reject because they have been erased.
+  std::function<bool(std::string_view sensor, std::int64_t time_ms)> is_erased;
+  std::function<bool(std::string_view microphone, std::string_view event)> is_arrival_erased;
 };
 
 struct RowError {

@@ -33,7 +33,7 @@ Answer get_calibrations(Call& call) {
   const CampaignSnapshot snapshot = snapshot_of(*call.campaign);
   const Result<RunResults, Problem> chosen = chosen_results(call, snapshot);
   if (!chosen) return chosen.error();
-  // What is served of a past run must not change, so sensors that came after it are left out.
+  // What is served of a past run must not change, so sensors that came after it, or were erased from it, are left out.
   const bool is_past = call.parameter("run") && !chosen->results.empty();
   std::vector<std::string> records;
   for (const CampaignSnapshot::Entry& entry : snapshot.sensors) {

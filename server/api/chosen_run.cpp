@@ -19,7 +19,8 @@ Problem no_such_run(std::string_view number) {
 
 Problem has_no_results(const Run& run) {
   if (run.kept) return {409, fmt::format("Run {} has no results: its state is {}.", run.number, name_of(run.state))};
-  return {409, fmt::format("The results of run {} are no longer kept. Pin a run to keep them.", run.number)};
+  return {409, fmt::format("The results of run {} are no longer kept. Pinning a run keeps them from all but erasure.",
+                           run.number)};
 }
 
 }  // namespace crowdcal

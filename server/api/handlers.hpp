@@ -38,6 +38,11 @@ Answer run_influx_query(Call& call);
 // export.cpp
 Answer get_readings(Call& call);
 
+// erasure.cpp
+Answer delete_readings(Call& call);
+Answer put_retention(Call& call);
+Answer get_retention(Call& call);
+
 // field.cpp
 Answer get_field(Call& call);
 Answer put_quantity_dictionary(Call& call);

@@ -84,8 +84,10 @@ struct Conclusion {
 template <class Decode>
 Answer ingest(Call& call, Decode decode) {
   const std::shared_ptr<const Setup> setup = call.campaign->state.lock()->setup;
-  DecodeResult decoded =
-      decode(DecodeOptions{.now_ms = wall_clock_ms(), .sensor = call.token->sensor, .vocabulary = &setup->vocabulary});
+  const std::shared_ptr<const ErasedSpans> erased = call.campaign->state.lock()->erased;
+  DecodeOptions options{.now_ms = wall_clock_ms(), .sensor = call.token->sensor, .vocabulary = &setup->vocabulary};
+  if (erased->erasures() > 0) options.is_erased = std::bind_front(&ErasedSpans::covers, erased.get());
+  DecodeResult decoded = decode(options);
   if (!decoded) return noted(call, {decoded.error().too_large ? 413 : 400, decoded.error().message});
   if (std::optional<Problem> problem = check_rights(call, decoded->batch.sensor_names, decoded->rejections))
     return noted(call, *problem);
@@ -100,7 +102,7 @@ Answer ingest(Call& call, Decode decode) {
     return AnswersLater{};
   }
   const std::optional<UploadRefusal> refused =
-      append_upload(call.store, call.campaign, decoded->batch, std::move(conclude));
+      append_upload(call.store, call.campaign, decoded->batch, std::move(conclude), erased->erasures());
   if (!refused) return AnswersLater{};
   if (*refused == UploadRefusal::kBusy) return too_busy();
   return noted(call, {400, fmt::format("A campaign holds up to {} names of values beside those in its settings, and "
@@ -123,7 +125,11 @@ Answer post_airrohr(Call& call) {
 Answer post_arrivals(Call& call) {
   if (std::optional<Problem> problem = call.refuse_parameters_but({})) return noted(call, *problem);
   if (std::optional<Problem> problem = refuse_unless_array(call)) return noted(call, *problem);
-  Result<DecodedArrivals, DecodeFailure> decoded = decode_arrivals(call.body, {.sensor = call.token->sensor});
+  DecodeOptions options{.sensor = call.token->sensor};
+  if (call.campaign->state.lock()->erased->erasures() > 0) {
+    options.is_arrival_erased = std::bind_front(is_arrival_erased, std::ref(call.store), std::cref(*call.campaign));
+  }
+  Result<DecodedArrivals, DecodeFailure> decoded = decode_arrivals(call.body, options);
   if (!decoded) return noted(call, {decoded.error().too_large ? 413 : 400, decoded.error().message});
   std::set<std::string> microphones;
   for (const Arrival& arrival : decoded->arrivals) microphones.insert(arrival.microphone);

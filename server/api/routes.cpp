@@ -52,6 +52,9 @@ constexpr auto kRoutes = std::to_array<Route>({
 
     quick({"POST", "/v1/campaigns/{campaign}/readings", kWriters, post_readings, kLargeBodyBytes}),
     {"GET", "/v1/campaigns/{campaign}/readings", kSensor | kAdmin, get_readings},
+    {"DELETE", "/v1/campaigns/{campaign}/readings", kSensor | kAdmin, delete_readings},
+    {"PUT", "/v1/campaigns/{campaign}/retention", kAdmin, put_retention},
+    {"GET", "/v1/campaigns/{campaign}/retention", kAdmin, get_retention},
     quick(with_token_in("token", {"POST", "/v1/campaigns/{campaign}/airrohr", kWriters, post_airrohr})),
 
     {"POST", "/v1/campaigns/{campaign}/runs", kAdmin, post_run},

@@ -8,6 +8,7 @@
 #include "proto/text/time.hpp"
 #include "server/log.hpp"
 #include "server/store/merge.hpp"
+#include "server/store/retention.hpp"
 #include "server/store/sensors.hpp"
 
 namespace crowdcal {
@@ -51,7 +52,9 @@ void Housekeeper::work(const std::stop_token& stop) {
     for (const std::shared_ptr<Campaign>& campaign : store_.campaigns()) {
       is_well &= attempt("merge uploads", [&] { merge_if_due(*campaign, stop); });
       if (saves) is_well &= attempt("save the sensors' activity", [&] { save_activity(store_, *campaign); });
+      is_well &= attempt("delete expired readings", [&] { expire_oldest_day(store_, *campaign, wall_clock_ms()); });
     }
+    if (saves && store_.is_purge_due()) store_.purge();
     if (saves) is_well &= attempt("release free pages", [&] { store_.release_free_pages(); });
   }
 }

@@ -88,14 +88,14 @@ std::shared_ptr<Campaign> Scheduler::most_overdue() {
 void Scheduler::carry_out(Campaign& campaign, const std::stop_token& stop) {
   const Clock::time_point began = Clock::now();
   const std::int64_t number = start_run(store_, campaign);
+  const std::int64_t erasures = campaign.state.lock()->erased->erasures();
   RunEnding ending;
   try {
     ending = job_(campaign, {.threads = threads_for_a_run_, .stop = stop});
   } catch (const std::exception& error) {
     ending.error = fmt::format("The run broke off: {}.", error.what());
   }
-  if (stop.stop_requested()) return;
-  finish_run(store_, campaign, number, ending);
+  if (stop.stop_requested() || !finish_run(store_, campaign, number, ending, erasures)) return;
 
   const std::string summary =
       fmt::format("campaign {}: run {} {} after {:.2f} s", campaign.name, number, name_of(ending.state),

@@ -27,7 +27,7 @@ class Scheduler {
 
   // Requests that come while a run waits all get that run.
   Run request(Campaign& campaign);
-  // Stops the run of a campaign that has been deleted.
+  // Stops the campaign's run. Unless the campaign has been deleted, the run starts afresh.
   void abandon(const Campaign& campaign);
 
  private:

@@ -41,8 +41,10 @@ struct PendingArrivals {
   void apply(Database& db) {
     for (auto& [name, share] : shares) share.sensor_id = ensure_sensor(db, campaign->id, name, Origin::kSeen);
     for (const Arrival& arrival : arrivals) {
-      db.execute("INSERT OR REPLACE INTO arrival (sensor_id, event, time_ns) VALUES (?, ?, ?)",
-                 shares.at(arrival.microphone).sensor_id, arrival.event, arrival.time_ns);
+      db.execute(
+          "INSERT OR REPLACE INTO arrival (sensor_id, event, time_ns) SELECT ?1, ?2, ?3 "
+          "WHERE NOT EXISTS (SELECT 1 FROM erased_arrival WHERE sensor_id = ?1 AND event = ?2)",
+          shares.at(arrival.microphone).sensor_id, arrival.event, arrival.time_ns);
     }
     count_edit(db, *campaign);
   }
@@ -93,6 +95,17 @@ std::optional<ArrivalsRefusal> append_arrivals(Store& store, std::shared_ptr<Cam
                            done(error);
                          }});
   return std::nullopt;
+}
+
+bool is_arrival_erased(Store& store, const Campaign& campaign, std::string_view microphone, std::string_view event) {
+  bool is_erased = false;
+  store.read([&](Database& db) {
+    is_erased = db.integer(
+                    "SELECT 1 FROM erased_arrival JOIN sensor ON id = sensor_id WHERE campaign_id = ? AND name = ? AND "
+                    "event = ?",
+                    campaign.id, microphone, event) == 1;
+  });
+  return is_erased;
 }
 
 std::vector<Arrival> latest_arrivals(Store& store, const CampaignSnapshot::Entry& microphone, std::size_t most) {

@@ -21,6 +21,8 @@ enum class ArrivalsRefusal { kBusy, kTooManyMicrophones };
                                                              std::vector<Arrival> arrivals,
                                                              std::function<void(const std::exception_ptr&)> done);
 
+bool is_arrival_erased(Store& store, const Campaign& campaign, std::string_view microphone, std::string_view event);
+
 // Up to `most` of a microphone's arrivals: the latest by its own clock, or the next by event name.
 std::vector<Arrival> latest_arrivals(Store& store, const CampaignSnapshot::Entry& microphone, std::size_t most);
 std::vector<Arrival> arrivals_after(Store& store, const CampaignSnapshot::Entry& microphone, const std::string& event,

@@ -12,6 +12,7 @@
 #include "core/data/calibration.hpp"
 #include "proto/api/overview.hpp"
 #include "proto/readings/vocabulary.hpp"
+#include "server/store/erased.hpp"
 #include "server/store/guarded.hpp"
 
 namespace crowdcal {
@@ -45,6 +46,8 @@ struct Member {
   Activity activity;
   bool is_activity_saved = true;
   std::array<CachedAnswer, 2> calibration_answers;  // For others, and for the admin.
+  std::int64_t erasure_day = 0;
+  int erasures_that_day = 0;
 };
 
 // All that requests need of a campaign, so that the busy ones never wait for the database. But for activity, which is
@@ -54,6 +57,7 @@ struct CampaignState {
   std::unordered_map<std::string, Member> members;
   std::set<std::string> value_names;
   ResultsByQuantity results;  // The last good one of each quantity.
+  std::shared_ptr<const ErasedSpans> erased = std::make_shared<ErasedSpans>();
 
   std::map<std::string, Activity> unknown_senders;
 
@@ -78,6 +82,8 @@ struct Campaign {
   const std::int64_t id;
   const std::string name;
   Guarded<CampaignState> state;
+  // Held by whatever copies stored data and writes it back later, so that it cannot bring back what was erased.
+  std::mutex rewriting;
 };
 
 // A campaign at one moment, to work on without its lock.

@@ -71,6 +71,7 @@ void delete_merged(Database& db, std::int64_t campaign_id, std::int64_t after, c
 }  // namespace
 
 void merge_uploads(Store& store, Campaign& campaign, std::size_t enough_bytes) {
+  const std::lock_guard rewriting(campaign.rewriting);
   std::int64_t merged = 0;
   Backlog backlog;
   store.read([&](Database& db) {

@@ -7,7 +7,7 @@
 namespace crowdcal {
 
 // Turns the campaign's oldest uploads, about `enough_bytes` of them, into blocks, in the transaction that deletes
-// them. Only one merge of a campaign may be under way at a time.
+// them.
 void merge_uploads(Store& store, Campaign& campaign, std::size_t enough_bytes = SIZE_MAX);
 
 }  // namespace crowdcal

@@ -95,9 +95,12 @@ std::int64_t start_run(Store& store, Campaign& campaign) {
   return number;
 }
 
-void finish_run(Store& store, Campaign& campaign, std::int64_t number, const RunEnding& ending) {
+bool finish_run(Store& store, Campaign& campaign, std::int64_t number, const RunEnding& ending, std::int64_t erasures) {
   const std::int64_t now_ms = wall_clock_ms();
+  bool is_current = false;
   const auto apply = [&](Database& db) {
+    is_current = count_of_erasures(db, campaign.id) == erasures;
+    if (!is_current) return;
     const auto id = db.integer(
         "UPDATE run SET state = ?, error = ?, revision = ?, finished_ms = ? WHERE campaign_id = ? AND number = ? "
         "RETURNING id",
@@ -106,11 +109,13 @@ void finish_run(Store& store, Campaign& campaign, std::int64_t number, const Run
     drop_old_results(db, campaign.id, number);
   };
   store.writer().write(apply, [&] {
+    if (!is_current) return;
     const auto state = campaign.state.lock();
     --state->unfinished_runs;
     if (ending.revision) state->calibrated_revision = *ending.revision;
     if (ending.publish) ending.publish(*state, number, now_ms);
   });
+  return is_current;
 }
 
 std::optional<RunDetails> find_run(Store& store, const Campaign& campaign, std::int64_t number) {

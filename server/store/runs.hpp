@@ -25,8 +25,9 @@ struct RunEnding {
 Run queue_run(Store& store, Campaign& campaign);
 // Marks the oldest unfinished run as running, or else a new scheduled one, and returns its number.
 std::int64_t start_run(Store& store, Campaign& campaign);
-// Saves the results and drops those of older runs that are no longer kept, all in one transaction.
-void finish_run(Store& store, Campaign& campaign, std::int64_t number, const RunEnding& ending);
+// Saves the results and drops those of older runs that are no longer kept, all in one transaction. If the count of
+// erasures is no longer `erasures`, it returns false instead, and leaves the run to be carried out again.
+bool finish_run(Store& store, Campaign& campaign, std::int64_t number, const RunEnding& ending, std::int64_t erasures);
 
 struct RunDetails {
   Run run;

@@ -16,7 +16,10 @@ CREATE TABLE campaign (
   settings      TEXT NOT NULL,
   created_ms    INTEGER NOT NULL,
   edits         INTEGER NOT NULL DEFAULT 0,  -- Changes to anything but readings that a run depends on.
-  merged_upload INTEGER NOT NULL DEFAULT 0   -- The last upload that a merge has dealt with.
+  merged_upload INTEGER NOT NULL DEFAULT 0,  -- The last upload that a merge has dealt with.
+  erasures      INTEGER NOT NULL DEFAULT 0,
+  retention_days    INTEGER,
+  expired_before_ms INTEGER  -- Retention has deleted readings up to here.
 ) STRICT;
 
 CREATE TABLE value_name (
@@ -101,6 +104,15 @@ CREATE TABLE block (
 CREATE INDEX block_by_day ON block (campaign_id, day);
 CREATE INDEX block_by_sensor ON block (sensor_id, day);
 
+-- Readings in these spans are refused. The empty name stands for every sensor.
+CREATE TABLE erased_span (
+  campaign_id INTEGER NOT NULL REFERENCES campaign ON DELETE CASCADE,
+  sensor      TEXT NOT NULL,
+  from_ms     INTEGER NOT NULL,
+  to_ms       INTEGER NOT NULL,
+  PRIMARY KEY (campaign_id, sensor, from_ms, to_ms)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE run (
   id           INTEGER PRIMARY KEY,
   campaign_id  INTEGER NOT NULL REFERENCES campaign ON DELETE CASCADE,
@@ -143,6 +155,12 @@ CREATE TABLE arrival (
   sensor_id INTEGER NOT NULL REFERENCES sensor ON DELETE CASCADE,
   event     TEXT NOT NULL,
   time_ns   INTEGER NOT NULL,
+  PRIMARY KEY (sensor_id, event)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE erased_arrival (
+  sensor_id INTEGER NOT NULL REFERENCES sensor ON DELETE CASCADE,
+  event     TEXT NOT NULL,
   PRIMARY KEY (sensor_id, event)
 ) STRICT, WITHOUT ROWID;
 

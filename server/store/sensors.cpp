@@ -148,6 +148,7 @@ void note_rejection(Campaign& campaign, const std::string& sensor, std::size_t r
 }
 
 void save_activity(Store& store, Campaign& campaign) {
+  const std::lock_guard rewriting(campaign.rewriting);
   std::vector<std::pair<std::int64_t, Activity>> unsaved;
   {
     const auto state = campaign.state.lock();

@@ -10,6 +10,7 @@ namespace {
 constexpr int kBusyTimeoutMs = 5000;
 
 void check_on(sqlite3* handle, int code) {
+  if (code == SQLITE_FULL || code == SQLITE_IOERR) throw DiskError(sqlite3_errmsg(handle));
   if (code != SQLITE_OK) throw StoreError(sqlite3_errmsg(handle));
 }
 
@@ -76,6 +77,7 @@ void Database::execute_script(const std::string& sql) {
 }
 
 std::int64_t Database::last_id() const { return sqlite3_last_insert_rowid(handle_.get()); }
+std::int64_t Database::total_changes() const { return sqlite3_total_changes64(handle_.get()); }
 std::int64_t Database::changes() const { return sqlite3_changes(handle_.get()); }
 
 void Database::roll_back() noexcept {
@@ -83,10 +85,11 @@ void Database::roll_back() noexcept {
   if (sqlite3_get_autocommit(handle_.get()) == 0) sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }
 
-void Database::checkpoint() noexcept {
-  sqlite3_busy_timeout(handle_.get(), 0);
-  sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+bool Database::checkpoint(int wait_ms) noexcept {
+  sqlite3_busy_timeout(handle_.get(), wait_ms);
+  const int code = sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
   sqlite3_busy_timeout(handle_.get(), kBusyTimeoutMs);
+  return code == SQLITE_OK;
 }
 
 sqlite3_stmt* Database::prepared(const char* sql) {

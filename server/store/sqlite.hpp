@@ -21,6 +21,12 @@ class StoreError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The cause is a full or failing disk.
+class DiskError : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
 struct Blob {
   std::string_view bytes;
 };
@@ -89,9 +95,10 @@ class Database {
 
   void execute_script(const std::string& sql);
   std::int64_t last_id() const;
+  std::int64_t total_changes() const;
   void roll_back() noexcept;
-  // Folds the log into the database and empties it, as far as readers allow without waiting for them.
-  void checkpoint() noexcept;
+  // Folds the log into the database and empties it. False if the disk failed, or readers were in the way for too long.
+  bool checkpoint(int wait_ms) noexcept;
 
  private:
   struct Release {

@@ -90,6 +90,7 @@ void Store::delete_campaign(const Campaign& campaign) {
     std::erase_if(*campaigns_.lock(), [&](const auto& entry) { return entry.second->id == campaign.id; });
     std::erase_if(*tokens_.lock(), [&](const auto& entry) { return entry.second->campaign_id == campaign.id; });
   });
+  purge();
 }
 
 void Store::release_free_pages() {
@@ -99,7 +100,15 @@ void Store::release_free_pages() {
     is_worth_it = free >= 64 && free >= db.integer("PRAGMA page_count").value_or(0) / 8;
   });
   if (!is_worth_it) return;
-  writer_.write_and_checkpoint([](Database& db) { db.execute_script("PRAGMA incremental_vacuum(8192)"); });
+  writer_.write([](Database& db) { db.execute_script("PRAGMA incremental_vacuum(8192)"); });
+  writer_.checkpoint();
+}
+
+bool Store::purge() {
+  is_purge_due_ = false;
+  const bool is_done = writer_.checkpoint();
+  if (!is_done) purge_soon();
+  return is_done;
 }
 
 void Store::read(const std::function<void(Database&)>& work) {

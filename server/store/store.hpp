@@ -37,6 +37,11 @@ class Store {
   void delete_campaign(const Campaign& campaign);
   // Gives up to 32 MiB of free pages back to the file system, if they are a good part of the file.
   void release_free_pages();
+  // Overwrites deleted content, which until then lives on in the log and in the database file's old pages. If a long
+  // reader such as a backup is in the way, it returns false and stays due.
+  bool purge();
+  void purge_soon() { is_purge_due_ = true; }
+  bool is_purge_due() const { return is_purge_due_; }
 
   // One short read transaction. A long one would keep the log from being reused, so copy out and then work.
   void read(const std::function<void(Database&)>& work);
@@ -54,6 +59,7 @@ class Store {
   Guarded<std::map<std::string, std::shared_ptr<Campaign>, std::less<>>> campaigns_;
   Guarded<TokenIndex> tokens_;
   std::atomic<std::size_t> queued_bytes_ = 0;
+  std::atomic<bool> is_purge_due_ = true;  // A crash may have come between an erasure and its purge.
   Writer writer_;
   // After the writer, so that they close before it, and it can fold the log into the database as the last one out.
   Guarded<std::vector<Database>> idle_readers_;

@@ -43,6 +43,7 @@ struct PendingUpload {
   std::string bytes;
   std::vector<Share> shares;
   std::vector<std::string> new_value_names;
+  std::int64_t erasures = 0;
   std::int64_t id = 0;
 
   std::optional<UploadRefusal> find_what_is_new(const Batch& batch, const StoreLimits& limits) {
@@ -60,6 +61,10 @@ struct PendingUpload {
   }
 
   void apply(Database& db) {
+    if (count_of_erasures(db, campaign->id) != erasures &&
+        ErasedSpans(db, campaign->id).covers_any(decode_upload(bytes))) {
+      throw StoreError("an erasure overtook the upload");
+    }
     for (Share& share : shares) {
       if (share.is_new) share.new_id = ensure_sensor(db, campaign->id, share.sensor, Origin::kSeen);
     }
@@ -93,10 +98,11 @@ struct PendingUpload {
 }  // namespace
 
 std::optional<UploadRefusal> append_upload(Store& store, std::shared_ptr<Campaign> campaign, const Batch& batch,
-                                           std::function<void(const std::exception_ptr&)> done) {
+                                           std::function<void(const std::exception_ptr&)> done, std::int64_t erasures) {
   if (store.queued_bytes() > store.limits().queued_bytes) return UploadRefusal::kBusy;
   const auto upload = std::make_shared<PendingUpload>();
   upload->campaign = std::move(campaign);
+  upload->erasures = erasures;
   upload->shares = shares_in(batch);
   if (const auto refusal = upload->find_what_is_new(batch, store.limits())) return refusal;
   upload->bytes = encode_upload(batch);
@@ -144,6 +150,7 @@ void load_upload_state(Database& db, std::int64_t campaign_id, CampaignState& st
   Query backlog =
       db.query("SELECT max(id), sum(length(data)) FROM upload WHERE campaign_id = ? AND id > ?", campaign_id, merged);
   backlog.step();
+  state.erased = std::make_shared<ErasedSpans>(db, campaign_id);
   state.last_upload = std::max(merged, backlog.integer(0));
   state.backlog_bytes = backlog.integer(1);
 }

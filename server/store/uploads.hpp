@@ -16,10 +16,12 @@ namespace crowdcal {
 enum class UploadRefusal { kBusy, kTooManyValueNames };
 
 // Queues a batch that has rows, making the sensors that it names if need be. Unless it is refused, `done` is called on
-// the writer's thread, with no error once the batch is on disk.
+// the writer's thread, with no error once the batch is on disk. `erasures` is the count of the ErasedSpans that it
+// was checked against.
 [[nodiscard]] std::optional<UploadRefusal> append_upload(Store& store, std::shared_ptr<Campaign> campaign,
                                                          const Batch& batch,
-                                                         std::function<void(const std::exception_ptr&)> done);
+                                                         std::function<void(const std::exception_ptr&)> done,
+                                                         std::int64_t erasures = 0);
 
 // Uploads that no merge has dealt with yet, as one series for each sensor.
 struct Backlog {

@@ -25,8 +25,13 @@ void Writer::write(std::function<void(Database&)> apply, const std::function<voi
   finished.get();
 }
 
-void Writer::write_and_checkpoint(std::function<void(Database&)> apply) {
-  write(std::move(apply), [this] { db_.checkpoint(); });
+bool Writer::checkpoint() {
+  constexpr int kWaitMs = 100;
+  std::promise<bool> outcome;
+  std::future<bool> is_done = outcome.get_future();
+  submit({[](Database&) {}, [this, outcome = std::make_shared<std::promise<bool>>(std::move(outcome))](
+                                const auto&) { outcome->set_value(db_.checkpoint(kWaitMs)); }});
+  return is_done.get();
 }
 
 void Writer::await_mirror() {
@@ -54,9 +59,15 @@ void Writer::work(const std::stop_token& stop) {
 void Writer::commit(std::span<Write> writes) {
   std::exception_ptr error;
   try {
+    const std::int64_t changes_before = db_.total_changes();
     Transaction transaction(db_, Database::Mode::kWrite);
     for (const Write& write : writes) write.apply(db_);
     transaction.commit();
+    if (db_.total_changes() > changes_before) is_disk_failing_ = false;
+  } catch (const DiskError&) {
+    error = std::current_exception();
+    is_disk_failing_ = true;
+    if (writes.size() == 1) ++disk_failures_;
   } catch (const std::exception&) {
     error = std::current_exception();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <functional>
@@ -29,10 +30,15 @@ class Writer {
   void submit(Write write);
   // Waits for the commit, and throws if there was none. `committed` is the place to bring memory into line.
   void write(std::function<void(Database&)> apply, const std::function<void()>& committed = {});
-  // Makes the write, and then a checkpoint, after which the files have shrunk by what it freed.
-  void write_and_checkpoint(std::function<void(Database&)> apply);
+  // Folds all that has been committed into the database file and empties the log. Writes wait meanwhile, so it gives
+  // readers only a moment to finish, and returns false if one did not.
+  bool checkpoint();
   // Returns once `done` has been called for every commit that a reader could see before now.
   void await_mirror();
+
+  // Whether a write has failed on the disk, and none has been stored since.
+  bool is_disk_failing() const { return is_disk_failing_; }
+  std::uint64_t disk_failures() const { return disk_failures_; }
 
  private:
   void work(const std::stop_token& stop);
@@ -45,6 +51,8 @@ class Writer {
   std::uint64_t groups_taken_ = 0;
   std::uint64_t groups_done_ = 0;
   std::condition_variable group_done_;
+  std::atomic<bool> is_disk_failing_ = false;
+  std::atomic<std::uint64_t> disk_failures_ = 0;
   std::jthread thread_;
 };
 

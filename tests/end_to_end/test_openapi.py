@@ -87,6 +87,9 @@ class RealAnswers(ServerTest):
         self.look_and_publish()
         self.use_tokens()
         self.locate_an_array()
+        self.check(200, "DELETE", "readings?sensor=bike")
+        self.check(200, "PUT", "retention", {"days": 36500})
+        self.check(200, "GET", "retention")
         self.check(204, "DELETE", "")
         self.assertEqual(self.unseen, set())
 
