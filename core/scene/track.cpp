@@ -148,8 +148,12 @@ std::vector<Sample> place_in_windows(std::vector<Sample> samples, const Sensor& 
 
 std::int64_t window_ms(const QuantitySettings& settings) { return std::llround(settings.window_s * 1000); }
 
+bool is_humidity(std::string_view covariate) {
+  return covariate == "humidity" || covariate == "relative_humidity" || covariate == "rh";
+}
+
 Range possible_values(std::string_view covariate) {
-  if (covariate == "humidity") return {0, 100};
+  if (is_humidity(covariate)) return {0, 100};
   if (covariate == "temperature") return {-90, 350};  // Wide enough for Fahrenheit and kelvin.
   return {-1e30, 1e30};
 }

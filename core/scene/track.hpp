@@ -34,6 +34,9 @@ inline constexpr double kSameSiteM = 250;
 
 std::int64_t window_ms(const QuantitySettings& settings);
 
+// Whether a covariate of this name is relative humidity, in percent.
+bool is_humidity(std::string_view covariate);
+
 // The values that a covariate of this name can physically take.
 Range possible_values(std::string_view covariate);
 

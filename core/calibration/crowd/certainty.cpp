@@ -24,24 +24,25 @@ class Hearing {
       : fit_(fit),
         network_(fit.network()),
         offset_only_(campaign.settings.response == Response::kOffset),
-        problem_(fit.model().problem) {
+        problem_(fit.model().problem),
+        links_(with_districts ? network_.all_links : network_.direct_links) {
     for (std::size_t cell = 0; cell < network_.cells(); ++cell) {
       counted_.push_back(with_districts || network_.cell(cell)[0].kind != MeetingKind::kDistrict);
     }
-    links_ = network_.links([&](const Observation& observation) -> bool { return counted_[observation.cell]; });
+
     signals_ = measure_signals(fit, counted_, links_);
     for (std::uint32_t index = 0; index < signals_.size(); ++index) {
       if (network_.instruments[index].is_reference) reference_signals_[links_.group[index]] = signals_[index];
     }
     pose_data();
     pose_priors();
-    at_ = evaluate(problem_, fit.parameters());
-    equations_ = std::make_unique<NormalEquations>(problem_, fit.parameters(), at_,
-                                                   NormalEquations::Options{.factorise = fit.needs_factor()});
+    at_ = evaluate(problem_, fit.parameters(), campaign.options.threads);
+    equations_ = std::make_unique<NormalEquations>(
+        problem_, fit.parameters(), at_,
+        NormalEquations::Options{.factorise = fit.needs_factor(), .threads = campaign.options.threads});
     response_ = equations_->step(1e-6);
     // Small problems can afford many draws, and need them: more of each error is inherited there.
-    draws_ = equations_->draws(std::clamp<std::size_t>(2'000'000 / (problem_.terms.size() + 1), 16, 128),
-                               campaign.options.threads);
+    draws_ = equations_->draws(std::clamp<std::size_t>(2'000'000 / (problem_.terms.size() + 1), 16, 128));
   }
 
   bool saw_variation(std::uint32_t index) const {
@@ -166,8 +167,8 @@ class Hearing {
   const Network& network_;
   bool offset_only_;
   Problem problem_;
+  const Links& links_;
   std::vector<bool> counted_;
-  Links links_;
   std::vector<Signal> signals_;
   std::map<std::uint32_t, Signal> reference_signals_;  // By group.
   double typical_variance_ = 1;

@@ -124,10 +124,12 @@ class Checker {
         problem.held.push_back(index);
       }
     }
-    minimise(
-        problem, parameters,
-        {.max_iterations = 8, .absolute_tolerance = 100, .step_tolerance = 0.003, .factorise = fit_.needs_factor()},
-        campaign_.options.stop);
+    minimise(problem, parameters,
+             {.max_iterations = 8,
+              .absolute_tolerance = 0.1 * static_cast<double>(problem.values.size()),
+              .step_tolerance = 0.03,
+              .factorise = fit_.needs_factor()},
+             campaign_.options.stop);
     return parameters;
   }
 

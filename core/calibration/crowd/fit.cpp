@@ -4,7 +4,6 @@
 
 #include "core/calibration/crowd/independence.hpp"
 #include "core/calibration/engine/minimise.hpp"
-#include "core/calibration/engine/normal_equations.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal {
@@ -23,9 +22,10 @@ Fit::Fit(const Campaign& campaign, std::span<const Findings> findings)
       model_(campaign, network_),
       parameters_(model_.problem.parameters()),
       at_(evaluate_evenly(model_.problem, parameters_)),
-      noise_(network_, model_, at_),
+      noise_(network_, model_, at_, campaign.options.threads),
       independence_(network_.cells(), 1) {
   reweigh();
+  if (network_.cells() > 0) spread_ = robust_sd(at_.levels);
 }
 
 // Residuals are weighed in raw units, with the gains of the last round, so that shrinking every gain earns nothing.
@@ -36,7 +36,6 @@ void Fit::reweigh() {
     model_.problem.weights[k] = independence_[network_.observations[k].cell] * comparison.emphasis /
                                 (comparison.own_variance * square(at_.gains[k]));
   }
-  if (!at_.levels.empty()) spread_ = robust_sd(at_.levels);
 }
 
 void Fit::converge() {
@@ -52,25 +51,29 @@ void Fit::converge() {
                                {.max_iterations = iterations,
                                 .absolute_tolerance = tolerance,
                                 .step_tolerance = step_tolerance,
-                                .factorise = needs_factor_},
+                                .factorise = needs_factor_,
+                                .threads = campaign_.options.threads},
                                campaign_.options.stop);
     at_ = std::move(minimum.at);
     needs_factor_ = minimum.factorised;
-    return minimum.decrease;
+    return minimum;
   };
-  for (int round = 0; round < kMostRounds && !campaign_.options.stop.stop_requested(); ++round) {
-    const double decrease = round == 0 ? descend(8, 10 * settled, 1e-4) : descend(2, 100 * settled, 0.01);
+  std::vector<double> stays;
+  for (int round = 0; round < kMostRounds; ++round) {
+    const Minimum minimum = round == 0 ? descend(8, 1e3 * settled, 1e-3) : descend(2, 1e4 * settled, 0.03);
+    if (!minimum.block_inverse) return;  // Asked to stop.
     if (round == kRoughRounds) noise_.reject_outliers();
-    const double fixed = model_.priors.learn(model_.problem, parameters_,
-                                             NormalEquations(model_.problem, parameters_, at_, {}).block_inverse());
+    const double fixed = model_.priors.learn(model_.problem, parameters_, *minimum.block_inverse);
     model_.follow_gains(network_, parameters_);
     noise_.compare(at_, model_.problem);
     const double noise_change = noise_.learn(at_, fixed + kMeans);
-    if (round >= kRoughRounds) independence_ = independence_of_cells(network_, comparisons(), campaign_.settings);
+    if (round == kRoughRounds) stays = credit_stays(campaign_, network_, comparisons());
+    if (round >= kRoughRounds) independence_ = discount_shared_errors(campaign_, network_, comparisons(), stays);
     reweigh();
-    if (round + 1 >= kLeastRounds && decrease < 4 * settled && noise_change < 0.05) break;
+    if (round + 1 >= kLeastRounds && minimum.decrease < 4 * settled && noise_change < 0.05) break;
   }
-  descend(20, 1e-3 * settled, 0.01);
+  descend(20, settled, 0.01);
+  spread_ = robust_sd(at_.levels);
   noise_.compare(at_, model_.problem);
 }
 

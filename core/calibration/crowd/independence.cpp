@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/support/parallel.hpp"
 #include "core/support/runs.hpp"
 #include "core/support/statistics.hpp"
 
@@ -10,53 +11,43 @@ namespace crowdcal {
 namespace {
 
 // An unbroken run of one instrument's rendezvous in one place.
-using Stay = std::span<const std::uint32_t>;
+struct Stay {
+  std::size_t last = 0;  // Into its `met`. It starts where the one before ends.
+  double windows = 0;
+  double variation = 0;  // The sum of squares that its level and its peers' share.
+};
 
-void find_stays(const Network& network, std::span<const std::uint32_t> met, const QuantitySettings& settings,
-                std::vector<Stay>& stays) {
-  for (auto first = met.begin(), last = first; first != met.end(); first = last) {
-    const Position place = network.observations[*first].visit().position;
-    while (++last != met.end() && network.time_ms(*last) - network.time_ms(*(last - 1)) <= 3 * window_ms(settings)) {
-      const Position here = network.observations[*last].visit().position;
-      if (here != place && distance_m(here, place) > settings.distance_m) break;
-    }
-    stays.emplace_back(first, last);
-  }
-}
-
-// A stay counts for two windows, and for each further one by the share of the campaign's variation that it covers:
-// little for a night in a garage, all for a month beside a station. A cell counts as much as its freshest member.
-std::vector<double> credit_stays(const Network& network, std::span<const Comparison> comparisons,
-                                 const QuantitySettings& settings) {
-  constexpr std::size_t kMostLevelsOfAStay = 16;  // Or one long stay would pass for the whole campaign.
+struct Stays {
   std::vector<std::uint32_t> met;
-  met.reserve(network.observations.size());
   std::vector<Stay> stays;
-  for (const Instrument& instrument : network.instruments) {
-    const std::size_t first = met.size();
-    std::ranges::copy_if(instrument.observations, std::back_inserter(met),
-                         [&](std::uint32_t k) { return network.observations[k].kind == MeetingKind::kRendezvous; });
-    find_stays(network, std::span(met).subspan(first), settings, stays);
-  }
-  std::vector<double> levels;
-  for (const Stay stay : stays) {
-    for (std::size_t index = 0; index < stay.size(); index += 1 + stay.size() / kMostLevelsOfAStay)
-      levels.push_back(comparisons[stay[index]].peers);
-  }
-  const double level_variance = square(robust_sd(std::move(levels)));
+  std::vector<double> levels;  // Only a few of each stay, or one long stay would pass for the whole campaign.
+};
 
-  std::vector<double> credit(network.cells(), 1);
-  for (const std::uint32_t k : met) credit[network.observations[k].cell] = 0;
-  for (const Stay stay : stays) {
-    Moments shared;
-    for (const std::uint32_t k : stay) shared.add(comparisons[k].own, comparisons[k].peers);
-    const double covered = level_variance > 0 ? std::max(shared.xy(), 0.0) / level_variance : shared.weight();
-    for (const std::uint32_t k : stay) {
-      double& cell = credit[network.observations[k].cell];
-      cell = std::max(cell, std::min(1.0, (2 + covered) / shared.weight()));
+Stays find_stays(const Network& network, const Instrument& instrument, std::span<const Comparison> comparisons,
+                 const QuantitySettings& settings) {
+  constexpr std::size_t kMostLevels = 16;
+  constexpr double kLeastDegreeM = 110'000;
+  Stays found;
+  std::vector<std::uint32_t>& met = found.met;
+  std::ranges::copy_if(instrument.observations, std::back_inserter(met),
+                       [&](std::uint32_t k) { return network.observations[k].kind == MeetingKind::kRendezvous; });
+  const std::int64_t longest_break_ms = 3 * window_ms(settings);
+  for (std::size_t first = 0, last = 0; first < met.size(); first = last) {
+    const Position place = network.observations[met[first]].visit().position;
+    while (++last < met.size() && network.time_ms(met[last]) - network.time_ms(met[last - 1]) <= longest_break_ms) {
+      const Position here = network.observations[met[last]].visit().position;
+      if (std::abs(here.lat - place.lat) * kLeastDegreeM > settings.distance_m ||
+          (here != place && distance_m(here, place) > settings.distance_m))
+        break;
     }
+    Moments shared;
+    for (std::size_t index = first; index < last; ++index)
+      shared.add(comparisons[met[index]].own, comparisons[met[index]].peers);
+    for (std::size_t index = first; index < last; index += 1 + (last - first) / kMostLevels)
+      found.levels.push_back(comparisons[met[index]].peers);
+    found.stays.push_back({last, shared.weight(), std::max(shared.xy(), 0.0)});
   }
-  return credit;
+  return found;
 }
 
 // Residuals of one day that share a part c of their variance count as m / (1 + (m - 1) c) independent ones.
@@ -70,34 +61,40 @@ struct Clustering {
   double shared() const { return pairs * squares > 0 ? (products / pairs) / (squares / count) : 0; }
 };
 
-std::size_t scope(const Observation& observation) { return observation.kind == MeetingKind::kDistrict ? 1 : 0; }
+struct Residual {
+  double z = 0;
+  double weight = 0;
+  std::int64_t day = 0;
+  std::size_t scope = 0;
+};
 
-std::array<Clustering, 2> cluster_by_day(const Network& network, const Instrument& instrument,
-                                         std::span<const Comparison> comparisons, std::span<const double> credit) {
+std::array<Clustering, 2> cluster_by_day(const Instrument& instrument, std::span<const Residual> residuals) {
+  struct Day {
+    double sum = 0;
+    double squares = 0;
+    double weights = 0;
+    double weight_squares = 0;
+  };
   std::array<Clustering, 2> clusterings;
   for_each_run(
-      instrument.observations, [&](std::uint32_t k) { return day_of(network.time_ms(k)); },
-      [&](std::span<const std::uint32_t> day) {
-        for (std::size_t in_scope = 0; in_scope < 2; ++in_scope) {
-          double sum = 0;
-          double squares = 0;
-          double weights = 0;
-          double weight_squares = 0;
-          Clustering& clustering = clusterings[in_scope];
-          for (const std::uint32_t k : day) {
-            if (scope(network.observations[k]) != in_scope) continue;
-            const double weight = credit[network.observations[k].cell];
-            const double z = comparisons[k].trust * comparisons[k].residual() / std::sqrt(comparisons[k].variance());
-            sum += weight * z;
-            squares += square(weight * z);
-            weights += weight;
-            weight_squares += square(weight);
-            clustering.squares += weight * z * z;
-          }
-          clustering.products += square(sum) - squares;
-          clustering.pairs += square(weights) - weight_squares;
-          clustering.count += weights;
-          clustering.days += weights > 0 ? 1 : 0;
+      instrument.observations, [&](std::uint32_t k) { return residuals[k].day; },
+      [&](std::span<const std::uint32_t> run) {
+        std::array<Day, 2> days;
+        for (const std::uint32_t k : run) {
+          const Residual& residual = residuals[k];
+          Day& day = days[residual.scope];
+          day.sum += residual.weight * residual.z;
+          day.squares += square(residual.weight * residual.z);
+          day.weights += residual.weight;
+          day.weight_squares += square(residual.weight);
+          clusterings[residual.scope].squares += residual.weight * square(residual.z);
+        }
+        for (std::size_t scope = 0; scope < 2; ++scope) {
+          const Day& day = days[scope];
+          clusterings[scope].products += square(day.sum) - day.squares;
+          clusterings[scope].pairs += square(day.weights) - day.weight_squares;
+          clusterings[scope].count += day.weights;
+          clusterings[scope].days += day.weights > 0 ? 1 : 0;
         }
       });
   return clusterings;
@@ -105,36 +102,69 @@ std::array<Clustering, 2> cluster_by_day(const Network& network, const Instrumen
 
 }  // namespace
 
-std::vector<double> independence_of_cells(const Network& network, std::span<const Comparison> comparisons,
-                                          const QuantitySettings& settings) {
-  constexpr double kTypicalCountsAsDays = 10;
-  std::vector<double> credit = credit_stays(network, comparisons, settings);
+std::vector<double> credit_stays(const Campaign& campaign, const Network& network,
+                                 std::span<const Comparison> comparisons) {
+  std::vector<Stays> all(network.instruments.size());
+  parallel_for(all.size(), campaign.options.threads, [&](std::size_t index) {
+    all[index] = find_stays(network, network.instruments[index], comparisons, campaign.settings);
+  });
+  std::vector<double> levels;
+  for (const Stays& own : all) levels.insert(levels.end(), own.levels.begin(), own.levels.end());
+  const double level_variance = square(robust_sd(std::move(levels)));
 
-  std::vector<std::array<Clustering, 2>> clusterings;
+  std::vector<double> credit(network.cells());
+  for (std::size_t cell = 0; cell < credit.size(); ++cell)
+    credit[cell] = network.cell(cell)[0].kind == MeetingKind::kRendezvous ? 0 : 1;
+  for (const Stays& own : all) {
+    std::size_t index = 0;
+    for (const Stay& stay : own.stays) {
+      const double share = level_variance > 0 ? std::min(1.0, (2 + stay.variation / level_variance) / stay.windows) : 1;
+      for (; index < stay.last; ++index) {
+        double& cell = credit[network.observations[own.met[index]].cell];
+        cell = std::max(cell, share);
+      }
+    }
+  }
+  return credit;
+}
+
+std::vector<double> discount_shared_errors(const Campaign& campaign, const Network& network,
+                                           std::span<const Comparison> comparisons, std::vector<double> credit) {
+  constexpr double kTypicalCountsAsDays = 10;
+  std::vector<Residual> residuals(network.observations.size());
+  Ranges(residuals.size())
+      .run(campaign.options.threads, [&](std::size_t /*range*/, std::size_t first, std::size_t last) {
+        for (std::size_t k = first; k < last; ++k) {
+          const Observation& observation = network.observations[k];
+          residuals[k] = {comparisons[k].trust * comparisons[k].residual() / std::sqrt(comparisons[k].variance()),
+                          credit[observation.cell], day_of(network.time_ms(k)), observation.scope()};
+        }
+      });
+  std::vector<std::array<Clustering, 2>> clusterings(network.instruments.size());
+  parallel_for(clusterings.size(), campaign.options.threads,
+               [&](std::size_t index) { clusterings[index] = cluster_by_day(network.instruments[index], residuals); });
   std::array<Moments, 2> typical;
-  for (const Instrument& instrument : network.instruments) {
-    clusterings.push_back(cluster_by_day(network, instrument, comparisons, credit));
-    for (std::size_t in_scope = 0; in_scope < 2; ++in_scope) {
-      const Clustering& own = clusterings.back()[in_scope];
-      if (own.pairs > 0) typical[in_scope].add(own.shared(), 0, own.days - 1);
+  for (const std::array<Clustering, 2>& own : clusterings) {
+    for (std::size_t scope = 0; scope < 2; ++scope) {
+      if (own[scope].pairs > 0) typical[scope].add(own[scope].shared(), 0, own[scope].days - 1);
     }
   }
   std::vector<std::array<double, 2>> log_inflation(network.instruments.size());
   for (std::size_t index = 0; index < log_inflation.size(); ++index) {
-    for (std::size_t in_scope = 0; in_scope < 2; ++in_scope) {
-      const Clustering& own = clusterings[index][in_scope];
+    for (std::size_t scope = 0; scope < 2; ++scope) {
+      const Clustering& own = clusterings[index][scope];
       if (own.pairs <= 0) continue;
       // A line fitted to d days takes up about two of them.
       const double shared =
-          std::lerp(typical[in_scope].mean_x(), own.shared(), own.days / (own.days + kTypicalCountsAsDays)) *
+          std::lerp(typical[scope].mean_x(), own.shared(), own.days / (own.days + kTypicalCountsAsDays)) *
           (own.days + 2) / own.days;
-      log_inflation[index][in_scope] = std::log1p(std::clamp(shared, 0.0, 1.0) * own.pairs / own.count);
+      log_inflation[index][scope] = std::log1p(std::clamp(shared, 0.0, 1.0) * own.pairs / own.count);
     }
   }
   for (std::size_t cell = 0; cell < network.cells(); ++cell) {
     double sum = 0;
     for (const Observation& observation : network.cell(cell))
-      sum += log_inflation[observation.instrument][scope(observation)];
+      sum += log_inflation[observation.instrument][observation.scope()];
     credit[cell] *= std::exp(-sum / static_cast<double>(network.cell(cell).size()));
   }
   return credit;

@@ -14,24 +14,23 @@ using Terms = std::vector<Problem::Term>;
 constexpr double kWeekMs = 7.0 * kDayMs;
 constexpr std::size_t kTermsOfASite = 2;
 
-// Knots at quantiles, closer towards the top, where humidity's effect is steepest. Single readings go further than the
-// means of cells do, so one more knot continues the curve.
-Model::Curve place_knots(std::vector<double> values, std::size_t covariate, Range possible) {
-  constexpr std::array kShares = {0.002, 0.03, 0.12, 0.28, 0.5, 0.68, 0.8, 0.89, 0.945, 0.975, 0.991, 0.999};
+// Even knots over the values seen, and one more at the top, because single readings go further than the means of cells.
+// Particles swell ever faster towards saturation, so for humidity the knots are even in the log of the way left to it.
+Model::Curve place_knots(std::vector<double> values, std::size_t covariate, const std::string& name) {
+  constexpr int kSteps = 13;
+  constexpr double kPole = 102;  // Just past 100%, which hygrometers do report.
   Model::Curve curve{.covariate = covariate};
-  if (values.empty()) return curve;
-  std::ranges::sort(values);
-  const auto at = [&](double share) {
-    return values[static_cast<std::size_t>(share * static_cast<double>(values.size()))];
-  };
-  const double least_step = (at(kShares.back()) - at(kShares.front())) / 101;
-  for (const double share : kShares) {
-    if (curve.knots.empty() || at(share) > curve.knots.back() + least_step) curve.knots.push_back(at(share));
-    if (share == 0.5) curve.usual = curve.knots.size() - 1;
+  const double low = quantile(values, 0.002);
+  const double high = quantile(values, 0.999);
+  if (!(high > low)) return curve;
+  for (int step = 0; step <= kSteps + 1; ++step) {
+    const double share = static_cast<double>(step) / kSteps;
+    const double knot = is_humidity(name) ? kPole - (kPole - low) * std::pow((kPole - high) / (kPole - low), share)
+                                          : std::lerp(low, high, share);
+    if (step <= kSteps || possible_values(name).contains(knot)) curve.knots.push_back(knot);
   }
-  if (curve.knots.size() < 2) return curve;
-  const double beyond = 2 * curve.knots.back() - curve.knots[curve.knots.size() - 2];
-  if (possible.contains(beyond)) curve.knots.push_back(beyond);
+  const KnotPlace usual = place_among(curve.knots, quantile(values, 0.5));
+  curve.usual = usual.share < 0.5 ? usual.left : usual.right;
   return curve;
 }
 
@@ -53,7 +52,7 @@ class Builder {
       : campaign_(campaign), network_(network), model_(model), problem_(model.problem) {}
 
   void build() {
-    const Links links = network_.links([](const Observation&) { return true; });
+    const Links& links = network_.all_links;
     std::vector<std::vector<const Instrument*>> members(network_.models);
     std::vector<bool> anchored(network_.models);
     for (std::size_t index = 0; index < network_.instruments.size(); ++index) {
@@ -73,9 +72,8 @@ class Builder {
     Terms terms;
     for (std::size_t cell = 0; cell < network_.cells(); ++cell) {
       // A leap that two of them made is a real peak until shown otherwise.
-      const bool peak = std::ranges::count_if(network_.cell(cell), [](const Observation& one) {
-                          return one.visit().calm_count < one.visit().count;
-                        }) > 1;
+      const bool peak =
+          std::ranges::count_if(network_.cell(cell), [](const Observation& one) { return one.has_leaps; }) > 1;
       for (const Observation& observation : network_.cell(cell)) {
         const double raw = peak ? observation.visit().mean : observation.visit().calm_mean;
         blend(observation, terms);
@@ -122,8 +120,7 @@ class Builder {
           if (!std::isnan(value)) values.push_back(value);
         }
       }
-      Model::Curve curve =
-          place_knots(std::move(values), covariate, possible_values(campaign_.settings.covariates[covariate]));
+      Model::Curve curve = place_knots(std::move(values), covariate, campaign_.settings.covariates[covariate]);
       if (curve.knots.size() < 2) continue;
       curve.node = problem_.block_start.back() + nodes;
       nodes += curve.knots.size() + 1;
@@ -147,7 +144,7 @@ class Builder {
     const Families slope = families(0.05, 0.1, 1);
     expect_small(slope, {{curve.usual > 0 ? usual - 1 : usual + 1}});
     expect_small(slope, {{static_cast<std::uint32_t>(curve.node + curve.knots.size())}}, 2);
-    expect_smooth(families(0.01, 0.04, 1), curve.node, curve.knots.size(), 1);
+    expect_smooth(families(0.005, 0.02, 1), curve.node, curve.knots.size(), 1);
   }
 
   void add_instrument(std::size_t index) {
@@ -156,9 +153,9 @@ class Builder {
     Model::Nodes& nodes = model_.instruments.emplace_back();
     nodes.knots_ms = drift_knots(network_, instrument);
     for (const std::uint32_t k : instrument.observations) {
+      if (network_.observations[k].kind != MeetingKind::kDistrict) continue;
       const std::uint32_t site = network_.observations[k].attendance->site;
-      if (site != Attendance::kNoSite && std::ranges::find(nodes.sites, site) == nodes.sites.end())
-        nodes.sites.push_back(site);
+      if (std::ranges::find(nodes.sites, site) == nodes.sites.end()) nodes.sites.push_back(site);
     }
     const std::size_t curves = nodes.knots_ms.empty() ? 0 : population.curves.size();
     const std::size_t count = nodes.knots_ms.size() + curves + kTermsOfASite * nodes.sites.size();

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+
+#include "core/support/parallel.hpp"
 
 namespace crowdcal {
 namespace {
@@ -33,6 +36,20 @@ void add_instruments(const Campaign& campaign, std::uint32_t index, const Findin
   }
 }
 
+// Loops over a cell's members run several times faster when neighbouring cells are of one size, since the processor
+// then foresees where they end. Sorting in batches keeps the memory that they read close together.
+std::vector<std::uint32_t> in_batches_by_size(const Meetings& meetings) {
+  constexpr std::size_t kBatch = 2048;
+  std::vector<std::uint32_t> order(meetings.kinds.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t first = 0; first < order.size(); first += kBatch) {
+    std::ranges::stable_sort(
+        std::span(order).subspan(first, std::min(kBatch, order.size() - first)), {},
+        [&](std::uint32_t meeting) { return meetings.start[meeting + 1] - meetings.start[meeting]; });
+  }
+  return order;
+}
+
 }  // namespace
 
 Network build_network(const Campaign& campaign, std::span<const Findings> findings) {
@@ -54,8 +71,9 @@ Network build_network(const Campaign& campaign, std::span<const Findings> findin
       std::uint32_t instrument = first_instrument[visit.sensor];
       while (!network.instruments[instrument].span.contains(visit.time_ms)) ++instrument;
       if (std::ranges::any_of(findings[visit.sensor].faults, covers) || !belongs(instrument)) continue;
-      network.observations.push_back(
-          {&attendance, instrument, static_cast<std::uint32_t>(network.cells()), meetings.kinds[meeting]});
+      network.observations.push_back({&attendance, instrument, static_cast<std::uint32_t>(network.cells()),
+                                      meetings.kinds[meeting], visit.calm_mean != visit.mean, visit.count,
+                                      attendance.gap});
     }
     if (network.observations.size() < network.cell_start.back() + 2) {
       network.observations.resize(network.cell_start.back());
@@ -63,12 +81,14 @@ Network build_network(const Campaign& campaign, std::span<const Findings> findin
       network.cell_start.push_back(network.observations.size());
     }
   };
-  for (std::size_t meeting = 0; meeting < meetings.kinds.size(); ++meeting) {
+  const std::vector<std::uint32_t> order = in_batches_by_size(meetings);
+  for (const std::uint32_t meeting : order) {
     if (meetings.kinds[meeting] != MeetingKind::kSamePlace) add_cell(meeting, [](std::uint32_t) { return true; });
   }
   // Passing the same place later sharpens a link that exists, but never makes one.
-  const Links direct = network.links([](const Observation& observation) { return is_direct(observation.kind); });
-  for (std::size_t meeting = 0; meeting < meetings.kinds.size(); ++meeting) {
+  const Links& direct = network.direct_links =
+      network.links([](const Observation& observation) { return is_direct(observation.kind); });
+  for (const std::uint32_t meeting : order) {
     if (meetings.kinds[meeting] != MeetingKind::kSamePlace) continue;
     add_cell(meeting, [&](std::uint32_t instrument) {
       if (network.observations.size() == network.cell_start.back()) return direct.rendezvous[instrument] > 0;
@@ -76,12 +96,20 @@ Network build_network(const Campaign& campaign, std::span<const Findings> findin
     });
   }
 
-  for (std::uint32_t k = 0; k < network.observations.size(); ++k) {
-    network.instruments[network.observations[k].instrument].observations.push_back(k);
+  network.all_links = network.links([](const Observation&) { return true; });
+
+  std::vector<std::vector<std::pair<std::int64_t, std::uint32_t>>> timed(network.instruments.size());
+  for (std::size_t index = 0; index < timed.size(); ++index) timed[index].reserve(network.all_links.rendezvous[index]);
+  network.times_ms.reserve(network.observations.size());
+  for (const Observation& observation : network.observations) {
+    timed[observation.instrument].emplace_back(observation.visit().time_ms, network.times_ms.size());
+    network.times_ms.push_back(observation.visit().time_ms);
   }
-  for (Instrument& instrument : network.instruments) {
-    std::ranges::stable_sort(instrument.observations, {}, [&](std::uint32_t k) { return network.time_ms(k); });
-  }
+  parallel_for(timed.size(), campaign.options.threads, [&](std::size_t index) {
+    std::ranges::sort(timed[index]);
+    network.instruments[index].observations.reserve(timed[index].size());
+    for (const auto& [time_ms, k] : timed[index]) network.instruments[index].observations.push_back(k);
+  });
   return network;
 }
 

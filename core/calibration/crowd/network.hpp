@@ -32,7 +32,13 @@ struct Observation {
   std::uint32_t instrument = 0;
   std::uint32_t cell = 0;
   MeetingKind kind = MeetingKind::kRendezvous;
+  // Copies of what every round of the fit reads, which would otherwise be fetched from all over memory.
+  bool has_leaps = false;
+  std::uint32_t count = 1;
+  float gap = 0;
 
+  // Noise is learned apart for cells (0) and for districts (1).
+  std::size_t scope() const { return kind == MeetingKind::kDistrict ? 1 : 0; }
   const Visit& visit() const { return attendance->visit; }
 };
 
@@ -42,18 +48,23 @@ struct Network {
   std::size_t models = 0;
   std::vector<Observation> observations;
   std::vector<std::uint32_t> cell_start = {0};
+  std::vector<std::int64_t> times_ms;  // Of each observation.
+  Links all_links;
+  Links direct_links;
 
   std::size_t cells() const { return cell_start.size() - 1; }
   std::span<const Observation> cell(std::size_t index) const {
     return {observations.data() + cell_start[index], observations.data() + cell_start[index + 1]};
   }
-  std::int64_t time_ms(std::uint32_t observation) const { return observations[observation].visit().time_ms; }
+  std::int64_t time_ms(std::uint32_t observation) const { return times_ms[observation]; }
 
   // The links among instruments, over the observations that `counts` accepts.
   template <class Counts>
   Links links(Counts counts) const {
     std::vector<std::uint32_t> start = {0};
     std::vector<std::uint32_t> members;
+    start.reserve(cell_start.size());
+    members.reserve(observations.size());
     for (std::size_t index = 0; index < cells(); ++index) {
       for (const Observation& observation : cell(index)) {
         if (counts(observation)) members.push_back(observation.instrument);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal {
@@ -20,9 +21,10 @@ std::vector<double> sample_of(std::size_t count, Value value) {
 
 }  // namespace
 
-Noise::Noise(const Network& network, const Model& model, const Evaluation& at)
+Noise::Noise(const Network& network, const Model& model, const Evaluation& at, unsigned threads)
     : network_(network),
       start_(model.start),
+      threads_(threads),
       comparisons_(network.observations.size()),
       say_(comparisons_.size(), 1),
       zero_level_(model.start.frame.to_true(0)) {
@@ -36,15 +38,15 @@ Noise::Noise(const Network& network, const Model& model, const Evaluation& at)
 }
 
 double Noise::variance_of(const Observation& observation, const Variances& variances) const {
-  const double variance = repeats_share_ * variances.repeats / observation.visit().count +
-                          variances.lasting[scope(observation)] +
-                          observation.attendance->gap * gap_variances_[static_cast<std::size_t>(observation.kind)];
+  const double variance = repeats_share_ * variances.repeats / observation.count +
+                          variances.lasting[observation.scope()] +
+                          observation.gap * gap_variances_[static_cast<std::size_t>(observation.kind)];
   return std::max(variance, least_variance_);
 }
 
 double Noise::lasting_variance(std::uint32_t observation) const {
   const Observation& one = network_.observations[observation];
-  return comparisons_[observation].shape * instruments_[one.instrument].lasting[scope(one)];
+  return comparisons_[observation].shape * instruments_[one.instrument].lasting[one.scope()];
 }
 
 double Noise::tail_weight(double z_squared) const { return (freedom_ + 1) / (freedom_ + z_squared); }
@@ -58,11 +60,11 @@ double Noise::trust(double z_squared) const {
   return std::max(tail_weight(z_squared) / (1 + odds), 1e-9);
 }
 
-void Noise::set_variances(const Evaluation& at) {
-  for (std::size_t k = 0; k < comparisons_.size(); ++k) {
+void Noise::set_variances(std::size_t cell, const Evaluation& at) {
+  const double height = std::max(at.levels[cell] - zero_level_, 0.0) / typical_level_;
+  for (std::uint32_t k = network_.cell_start[cell]; k < network_.cell_start[cell + 1]; ++k) {
     const Observation& observation = network_.observations[k];
     Comparison& comparison = comparisons_[k];
-    const double height = std::max(at.levels[observation.cell] - zero_level_, 0.0) / typical_level_;
     comparison.shape = 1 - level_share_ + level_share_ * square(height);
     comparison.own_variance = comparison.shape * variance_of(observation, instruments_[observation.instrument]);
     comparison.usual_variance = comparison.shape * variance_of(observation, typical_);
@@ -70,16 +72,22 @@ void Noise::set_variances(const Evaluation& at) {
 }
 
 void Noise::compare(const Evaluation& at, Problem& problem) {
-  set_variances(at);
-  for (std::size_t cell = 0; cell < network_.cells(); ++cell) {
-    // In a crowd, a second look lets the others overrule a spike before it makes them look wrong.
-    for (int look = network_.cell(cell).size() > 2 ? 0 : 1; look < 2; ++look) compare_cell(cell, at, problem);
-    set_emphasis(cell);
-  }
+  Ranges(network_.cells()).run(threads_, [&](std::size_t /*range*/, std::size_t first, std::size_t last) {
+    std::vector<Sums> sums_after;
+    for (std::size_t cell = first; cell < last; ++cell) {
+      set_variances(cell, at);
+      compare_cell(cell, at, problem, sums_after);
+      // In a crowd, a second look lets the others overrule a spike before it makes them look wrong.
+      const std::span<const double> says =
+          std::span(say_).subspan(network_.cell_start[cell], network_.cell(cell).size());
+      if (says.size() > 2 && std::ranges::min(says) < 0.5) compare_cell(cell, at, problem, sums_after);
+      set_emphasis(cell);
+    }
+  });
 }
 
 // Sums before and after each member, because taking a member back out of the total loses the digits of the rest.
-void Noise::compare_cell(std::size_t cell, const Evaluation& at, Problem& problem) {
+void Noise::compare_cell(std::size_t cell, const Evaluation& at, Problem& problem, std::vector<Sums>& sums_after) {
   const std::size_t first = network_.cell_start[cell];
   const std::size_t size = network_.cell(cell).size();
   const auto plus = [&](Sums sums, std::size_t k) {
@@ -87,20 +95,21 @@ void Noise::compare_cell(std::size_t cell, const Evaluation& at, Problem& proble
     return Sums{sums.weight + weight, sums.level + weight * comparisons_[k].own, sums.variance + weight * say_[k]};
   };
   const auto level_of = [&](std::size_t k, double value) { return (value - at.offsets[k]) / at.gains[k]; };
-  sums_after_.assign(size + 1, {});
+  sums_after.assign(size + 1, {});
   for (std::size_t k = first + size; k-- > first;) {
     comparisons_[k].own = level_of(k, problem.values[k]);
-    sums_after_[k - first] = plus(sums_after_[k - first + 1], k);
+    sums_after[k - first] = plus(sums_after[k - first + 1], k);
   }
   Sums before;
   for (std::size_t k = first; k < first + size; ++k) {
     Comparison& comparison = comparisons_[k];
-    const Sums& after = sums_after_[k - first + 1];
+    const Sums& after = sums_after[k - first + 1];
     comparison.peers = (before.level + after.level) / (before.weight + after.weight);
     comparison.peers_variance = (before.variance + after.variance) / square(before.weight + after.weight);
 
     const Observation& observation = network_.observations[k];
-    if (const Visit& visit = observation.visit(); visit.calm_mean != visit.mean) {
+    if (observation.has_leaps) {
+      const Visit& visit = observation.visit();
       const Line& start = start_.instruments[observation.instrument];
       problem.values[k] =
           std::ranges::min({start.to_true(visit.calm_mean), start.to_true(visit.mean)}, {},
@@ -143,13 +152,13 @@ double Noise::learn(const Evaluation& at, double parameters) {
     const double z_squared = overfit * comparisons_[k].z_squared();
     surprise[k] = std::min(tail_weight(z_squared) * z_squared, 9.0) - 1;
   }
-  learn_repeats(at);
-  learn_lasting(0, surprise);
-  learn_lasting(1, surprise);
-  learn_gaps(surprise);
+  // Each lesson writes only its own numbers.
+  const std::array<std::function<void()>, 6> lessons = {
+      [&] { learn_repeats(at); },    [&] { learn_lasting(0, surprise); }, [&] { learn_lasting(1, surprise); },
+      [&] { learn_gaps(surprise); }, [&] { learn_shape(at, surprise); },  [&] { learn_tails(); }};
+  parallel_for(lessons.size(), Ranges(surprise.size()).size() > 1 ? threads_ : 1,
+               [&](std::size_t lesson) { lessons[lesson](); });
   if (std::exchange(is_first_lesson_, false)) make_room_for_repeats();
-  learn_shape(at, surprise);
-  learn_tails();
 
   const double before = typical_variance_;
   least_variance_ = spare - parameters < 0.5 ? square(kUnknownNoise) : kRounding;
@@ -158,8 +167,9 @@ double Noise::learn(const Evaluation& at, double parameters) {
   }));
   // Weights too far apart would freeze the loosest link where it is, since rounding hides its pull.
   double loosest = 0;
-  for (const Observation& observation : network_.observations)
-    loosest = std::max(loosest, instruments_[observation.instrument].lasting[scope(observation)]);
+  for (std::size_t index = 0; index < instruments_.size(); ++index) {
+    if (network_.direct_links.rendezvous[index] > 0) loosest = std::max(loosest, instruments_[index].lasting[0]);
+  }
   least_variance_ = std::max({least_variance_, typical_variance_ / 100, 1e-5 * std::min(loosest, 1.0)});
   return std::abs(std::log(typical_variance_ / before));
 }
@@ -171,8 +181,9 @@ void Noise::learn_repeats(const Evaluation& at) {
   double explained = 0;
   for (std::size_t k = 0; k < comparisons_.size(); ++k) {
     const Observation& observation = network_.observations[k];
+    if (observation.kind != MeetingKind::kRendezvous || observation.count < 2) continue;
     const Visit& visit = observation.visit();
-    if (observation.kind != MeetingKind::kRendezvous || visit.calm_count < 2) continue;
+    if (visit.calm_count < 2) continue;
     const double gain = start_.instruments[observation.instrument].gain * at.gains[k];
     const double weight = std::min(comparisons_[k].trust, 1.0);
     scatter[observation.instrument] += weight * visit.scatter / (square(gain) * comparisons_[k].shape);
@@ -193,8 +204,8 @@ void Noise::learn_repeats(const Evaluation& at) {
     const Comparison& comparison = comparisons_[k];
     if (!is_direct(observation.kind)) continue;
     observed += comparison.trust * comparison.z_squared();
-    explained += comparison.shape * instruments_[observation.instrument].repeats / observation.visit().count /
-                 comparison.own_variance;
+    explained +=
+        comparison.shape * instruments_[observation.instrument].repeats / observation.count / comparison.own_variance;
   }
   repeats_share_ = explained > observed ? observed / explained : 1;
 }
@@ -205,7 +216,7 @@ void Noise::learn_lasting(std::size_t in_scope, const std::vector<double>& surpr
   std::vector<double> evidence(instruments_.size());
   for (std::size_t k = 0; k < comparisons_.size(); ++k) {
     const Observation& observation = network_.observations[k];
-    if (scope(observation) != in_scope || observation.kind == MeetingKind::kSamePlace) continue;
+    if (observation.scope() != in_scope || observation.kind == MeetingKind::kSamePlace) continue;
     const Comparison& comparison = comparisons_[k];
     changes[observation.instrument].add(surprise[k] * comparison.own_variance / comparison.shape, 0,
                                         square(comparison.shape / comparison.variance()));
@@ -230,7 +241,7 @@ void Noise::make_room_for_repeats() {
   Moments repeats;
   for (const Observation& observation : network_.observations) {
     if (is_direct(observation.kind))
-      repeats.add(repeats_share_ * instruments_[observation.instrument].repeats / observation.visit().count, 0);
+      repeats.add(repeats_share_ * instruments_[observation.instrument].repeats / observation.count, 0);
   }
   for (Variances& variances : instruments_)
     variances.lasting[0] = std::max(variances.lasting[0] - repeats.mean_x(), 0.0);
@@ -243,7 +254,7 @@ void Noise::learn_gaps(const std::vector<double>& surprise) {
   for (std::size_t k = 0; k < comparisons_.size(); ++k) {
     const Observation& observation = network_.observations[k];
     const auto kind = static_cast<std::size_t>(observation.kind);
-    const double lever = observation.attendance->gap * comparisons_[k].shape;
+    const double lever = observation.gap * comparisons_[k].shape;
     pull[kind] += lever / comparisons_[k].variance() * surprise[k];
     information[kind] += square(lever) / (comparisons_[k].variance() * comparisons_[k].own_variance);
   }

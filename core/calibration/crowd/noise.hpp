@@ -16,7 +16,7 @@ namespace crowdcal {
 // evenly, which is geometric mean regression.
 class Noise {
  public:
-  Noise(const Network& network, const Model& model, const Evaluation& at);
+  Noise(const Network& network, const Model& model, const Evaluation& at, unsigned threads);
 
   const std::vector<Comparison>& comparisons() const { return comparisons_; }
   // The part of an observation's variance whose owner only a triple could tell.
@@ -37,14 +37,17 @@ class Noise {
     std::array<double, 2> lasting{};  // In a cell, and in a district.
   };
 
-  static std::size_t scope(const Observation& observation) {
-    return observation.kind == MeetingKind::kDistrict ? 1 : 0;
-  }
+  struct Sums {
+    double weight = 0;
+    double level = 0;
+    double variance = 0;
+  };
+
   double variance_of(const Observation& observation, const Variances& variances) const;
   double tail_weight(double z_squared) const;
   double trust(double z_squared) const;
-  void set_variances(const Evaluation& at);
-  void compare_cell(std::size_t cell, const Evaluation& at, Problem& problem);
+  void set_variances(std::size_t cell, const Evaluation& at);
+  void compare_cell(std::size_t cell, const Evaluation& at, Problem& problem, std::vector<Sums>& sums_after);
   void set_emphasis(std::size_t cell);
   void learn_repeats(const Evaluation& at);
   void learn_lasting(std::size_t in_scope, const std::vector<double>& surprise);
@@ -53,17 +56,12 @@ class Noise {
   void learn_shape(const Evaluation& at, const std::vector<double>& surprise);
   void learn_tails();
 
-  struct Sums {
-    double weight = 0;
-    double level = 0;
-    double variance = 0;
-  };
-
   const Network& network_;
   const Start& start_;
+  unsigned threads_;
   std::vector<Comparison> comparisons_;
   std::vector<double> say_;  // How much each observation counts among its cell's peers.
-  std::vector<Sums> sums_after_;
+
   std::vector<Variances> instruments_;
   Variances typical_;
   std::array<double, 4> gap_variances_{};  // By kind of meeting.

@@ -27,7 +27,7 @@ class Writer {
         network_(fit.network()),
         verdicts_(verdicts),
         scales_(scales),
-        links_(network_.links([](const Observation& observation) { return is_direct(observation.kind); })),
+        links_(network_.direct_links),
         guesses_(network_.models, {.line = datasheet_line(campaign.settings)}) {
     for (std::size_t index = 0; index < verdicts.size(); ++index) {
       if (is_tied(verdicts[index].status))
@@ -178,7 +178,7 @@ class Writer {
   const Network& network_;
   std::span<const Verdict> verdicts_;
   std::span<const std::optional<Line>> scales_;
-  Links links_;
+  const Links& links_;
   std::vector<Guess> guesses_;
 };
 

@@ -122,7 +122,7 @@ class Inquiry {
 
 bool find_faulty_references(const Fit& fit, std::span<Findings> findings) {
   const Network& network = fit.network();
-  const Links links = network.links([](const Observation&) { return true; });
+  const Links& links = network.all_links;
   std::map<std::uint32_t, std::vector<std::uint32_t>> by_group;
   for (std::uint32_t index = 0; index < network.instruments.size(); ++index) {
     if (network.instruments[index].is_reference) by_group[links.group[index]].push_back(index);

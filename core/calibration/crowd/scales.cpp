@@ -12,7 +12,7 @@ Line line_of(const Fit& fit, std::uint32_t node, Line start, Line scale) {
 std::vector<std::optional<Line>> settle_scales(const Fit& fit, std::span<const Verdict> verdicts,
                                                const QuantitySettings& settings) {
   const Model& model = fit.model();
-  const Links links = fit.network().links([](const Observation&) { return true; });
+  const Links& links = fit.network().all_links;
   std::vector<bool> tied(verdicts.size());
   std::vector<Moments> relative(verdicts.size());  // Of offsets and gains over y.
   for (std::size_t index = 0; index < verdicts.size(); ++index) {

@@ -90,7 +90,7 @@ void Factorisation::for_each_outer_product(const NormalEquations& equations, Vis
       const std::size_t first = size;
       for (const Problem::Term& term : problem.terms_of(k)) {
         put(Problem::offset_of(term.index), root * term.share);
-        put(Problem::gain_of(term.index), root * term.share * equations.gain_slopes_[k]);
+        put(Problem::gain_of(term.index), root * term.share * equations.gain_slope(k, cell));
       }
       visit(1, Column(entries.data() + first, size - first));
       // What is left is the observation's part of the vector that the cell's level absorbs.

@@ -72,12 +72,13 @@ bool crosses_a_bound(const Problem& problem, const std::vector<double>& paramete
 
 Minimum minimise(const Problem& problem, std::vector<double>& parameters, const MinimiseOptions& options,
                  const std::stop_token& stop) {
-  Minimum minimum{.at = evaluate(problem, parameters), .factorised = options.factorise};
+  Minimum minimum{.at = evaluate(problem, parameters, options.threads), .factorised = options.factorise};
   const double first_cost = minimum.at.cost;
   const double least_gain = options.absolute_tolerance + rounding_cost(problem);
   double damping = kLeastDamping;
   while (minimum.iterations < options.max_iterations && !minimum.converged && !stop.stop_requested()) {
-    const NormalEquations equations(problem, parameters, minimum.at, {damping, minimum.factorised});
+    const NormalEquations equations(problem, parameters, minimum.at, {damping, minimum.factorised, options.threads});
+    minimum.block_inverse = equations.block_inverse();
     const std::vector<double> step = equations.step(options.step_tolerance);
     minimum.factorised = equations.factorised();
     const double promised = std::inner_product(step.begin(), step.end(), equations.descent().begin(), 0.0);
@@ -87,7 +88,7 @@ Minimum minimise(const Problem& problem, std::vector<double>& parameters, const 
     bool lowered = false;
     for (int attempt = 0; attempt < (minimum.converged ? 1 : 3) && !lowered; ++attempt) {
       std::vector<double> trial = moved(problem, parameters, step, share);
-      Evaluation there = evaluate(problem, trial);
+      Evaluation there = evaluate(problem, trial, options.threads);
       if (attempt == 0 && !minimum.converged && crosses_a_bound(problem, parameters, step)) {
         follow_bounds(problem, trial, there, minimum.at.cost - promised / 2, {damping, minimum.factorised},
                       options.step_tolerance);

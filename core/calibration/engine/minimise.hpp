@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <stop_token>
 #include <vector>
 
-#include "core/calibration/engine/problem.hpp"
+#include "core/calibration/engine/block_diagonal.hpp"
 
 namespace crowdcal {
 
@@ -14,11 +15,13 @@ struct MinimiseOptions {
   double relative_tolerance = 1e-12;
   double step_tolerance = 1e-4;  // Of each linear solve.
   bool factorise = false;        // Skip conjugate gradients: an earlier, similar problem needed the factor.
+  unsigned threads = 1;
 };
 
 struct Minimum {
   Evaluation at;
-  double decrease = 0;  // Of the cost, from the start.
+  std::optional<BlockDiagonal> block_inverse;  // Of the last step's normal equations.
+  double decrease = 0;                         // Of the cost, from the start.
   int iterations = 0;
   bool converged = false;
   bool factorised = false;

@@ -32,9 +32,10 @@ Value ratio(const Value& above, const Value& below) {
   return (below > 0).select(above / below, Value::Zero());
 }
 
-Batch random_signs(Random& random) {
-  const std::uint64_t bits = random.bits();
-  return Batch::NullaryExpr([&](Eigen::Index lane) { return (bits >> lane & 1) != 0 ? 1.0 : -1.0; });
+Batch random_signs(std::size_t batch, std::size_t index) {
+  const std::uint64_t bits = scramble(scramble(batch + 1) + index);
+  return Batch::NullaryExpr(
+      [&](Eigen::Index lane) { return static_cast<double>(static_cast<int>(bits >> lane & 2) - 1); });
 }
 
 template <class Value>
@@ -49,24 +50,37 @@ std::vector<double> lane_of(const std::vector<Value>& values, int lane) {
 // Adds J' W (change - what the cells' levels absorb of it) to `out`, where change(k) is in observation k's units.
 template <class Value, class Change>
 void NormalEquations::gather(Change change, std::vector<Value>& out) const {
-  std::vector<Value> changes;
-  for (std::size_t cell = 0; cell < problem_.cells(); ++cell) {
-    const std::size_t first = problem_.cell_start[cell];
-    const std::size_t last = problem_.cell_start[cell + 1];
-    if (changes.size() < last - first) changes.resize(last - first);
-    Value absorbed = Value::Zero();
-    for (std::size_t k = first; k < last; ++k) {
-      changes[k - first] = change(k, cell);
-      absorbed += problem_.weights[k] * at_.gains[k] * changes[k - first];
-    }
-    absorbed *= at_.level_variances[cell];
-    for (std::size_t k = first; k < last; ++k) {
-      const Value left = problem_.weights[k] * (changes[k - first] - at_.gains[k] * absorbed);
-      for (const Problem::Term& term : problem_.terms_of(k)) {
-        out[Problem::offset_of(term.index)] += term.share * left;
-        out[Problem::gain_of(term.index)] += term.share * gain_slopes_[k] * left;
+  const Ranges ranges(problem_.cells());
+  std::vector<std::vector<Value>> sums(ranges.size());
+  ranges.run(options_.threads, [&](std::size_t range, std::size_t first_cell, std::size_t last_cell) {
+    if (range > 0) sums[range].assign(out.size(), Value::Zero());
+    // Plain pointers, or every store would make the compiler load each vector's address again.
+    Value* const sum = range > 0 ? sums[range].data() : out.data();
+    const double* const weights = problem_.weights.data();
+    const double* const gains = at_.gains.data();
+    std::vector<Value> changes;
+    for (std::size_t cell = first_cell; cell < last_cell; ++cell) {
+      const std::size_t first = problem_.cell_start[cell];
+      const std::size_t last = problem_.cell_start[cell + 1];
+      if (changes.size() < last - first) changes.resize(last - first);
+      Value absorbed = Value::Zero();
+      for (std::size_t k = first; k < last; ++k) {
+        changes[k - first] = change(k, cell);
+        absorbed += weights[k] * gains[k] * changes[k - first];
+      }
+      absorbed *= at_.level_variances[cell];
+      for (std::size_t k = first; k < last; ++k) {
+        const Value left = weights[k] * (changes[k - first] - gains[k] * absorbed);
+        const Value sloped = gain_slope(k, cell) * left;
+        for (const Problem::Term term : problem_.terms_of(k)) {
+          sum[Problem::offset_of(term.index)] += term.share * left;
+          sum[Problem::gain_of(term.index)] += term.share * sloped;
+        }
       }
     }
+  });
+  for (const std::vector<Value>& sum : sums) {
+    for (std::size_t index = 0; index < sum.size(); ++index) out[index] += sum[index];
   }
 }
 
@@ -75,15 +89,10 @@ NormalEquations::NormalEquations(const Problem& problem, std::span<const double>
     : problem_(problem),
       at_(at),
       options_(options),
-      gain_slopes_(problem.values.size()),
+
       damping_(problem.parameters()),
       is_free_(problem.parameters(), 1),
       block_inverse_(problem.block_start) {
-  for (std::size_t cell = 0; cell < problem.cells(); ++cell) {
-    for (std::size_t k = problem.cell_start[cell]; k < problem.cell_start[cell + 1]; ++k) {
-      gain_slopes_[k] = at.levels[cell] * (problem.link == Problem::Link::kLog ? at.gains[k] : 1);
-    }
-  }
   std::vector<One> descent(problem.parameters(), One::Zero());
   gather([&](std::size_t k,
              std::size_t cell) { return One(problem.values[k] - at.offsets[k] - at.gains[k] * at.levels[cell]); },
@@ -117,7 +126,7 @@ void NormalEquations::add_diagonal_blocks() {
     for (std::size_t k = problem_.cell_start[cell]; k < problem_.cell_start[cell + 1]; ++k) {
       const double absorbed = problem_.weights[k] * at_.gains[k] * at_.gains[k] * at_.level_variances[cell];
       const double weight = problem_.weights[k] * std::max(1 - absorbed, 1e-12);
-      const double slope = gain_slopes_[k];
+      const double slope = gain_slope(k, cell);
       for (const Problem::Term& a : problem_.terms_of(k)) {
         for (const Problem::Term& b : problem_.terms_of(k)) {
           const std::size_t row = Problem::offset_of(a.index);
@@ -146,12 +155,13 @@ void NormalEquations::add_diagonal_blocks() {
 template <class Value>
 void NormalEquations::multiply(const std::vector<Value>& in, std::vector<Value>& out) const {
   for (std::size_t index = 0; index < in.size(); ++index) out[index] = damping_[index] * in[index];
+  // Inlined by force: this is the innermost loop of every fit.
   gather(
-      [&](std::size_t k, std::size_t /*cell*/) {
+      [&](std::size_t k, std::size_t cell) __attribute__((always_inline)) {
         Value change = Value::Zero();
         for (const Problem::Term& term : problem_.terms_of(k)) {
-          change +=
-              term.share * (in[Problem::offset_of(term.index)] + gain_slopes_[k] * in[Problem::gain_of(term.index)]);
+          change += term.share *
+                    (in[Problem::offset_of(term.index)] + gain_slope(k, cell) * in[Problem::gain_of(term.index)]);
         }
         return change;
       },
@@ -211,20 +221,20 @@ std::vector<double> NormalEquations::step(const std::vector<double>& descent, do
 
 // Shaking every observation and penalty by its own standard deviation gives a right-hand side of covariance H, whose
 // solution has covariance H^-1 (Papandreou and Yuille's perturbation sampler).
-std::vector<NormalEquations::Draw> NormalEquations::draws(std::size_t count, unsigned threads) const {
-  constexpr double kTolerance = 1e-5;  // Tight, because the directions that the data leaves open converge last.
+std::vector<NormalEquations::Draw> NormalEquations::draws(std::size_t count) const {
+  constexpr double kTolerance = 1e-4;  // Tight, because the directions that the data leaves open converge last.
   const std::size_t batches = (count + kLanes - 1) / kLanes;
   std::vector<Draw> draws(batches * kLanes);
-  parallel_for(batches, threads, [&](std::size_t batch) {
-    Random random(batch);
+  for (std::size_t batch = 0; batch < batches; ++batch) {
     std::vector<Batch> right(problem_.parameters(), Batch::Zero());
     gather(
         [&](std::size_t k, std::size_t /*cell*/) -> Batch {
-          return random_signs(random) * (problem_.weights[k] > 0 ? 1 / std::sqrt(problem_.weights[k]) : 0);
+          return random_signs(batch, k) * (problem_.weights[k] > 0 ? 1 / std::sqrt(problem_.weights[k]) : 0);
         },
         right);
+    std::size_t shaken = problem_.values.size();
     for (const Problem::Penalty& penalty : problem_.penalties) {
-      const Batch shake = std::sqrt(penalty.weight) * random_signs(random);
+      const Batch shake = std::sqrt(penalty.weight) * random_signs(batch, shaken++);
       for (const Problem::Term& term : penalty.terms) right[term.index] += term.share * shake;
     }
     const std::vector<Batch> error = solve(right, kTolerance);
@@ -233,7 +243,7 @@ std::vector<NormalEquations::Draw> NormalEquations::draws(std::size_t count, uns
     for (std::size_t index = 0; index < error.size(); ++index) inherited[index] = error[index] - inherited[index];
     for (int lane = 0; lane < kLanes; ++lane)
       draws[batch * kLanes + lane] = {lane_of(error, lane), lane_of(inherited, lane)};
-  });
+  }
   return draws;
 }
 

@@ -21,8 +21,9 @@ class Factorisation;
 class NormalEquations {
  public:
   struct Options {
-    double damping = 1e-11;                    // The share of H's diagonal that is added to it.
-    bool factorise = false;                    // Go straight to the Cholesky factor.
+    double damping = 1e-11;  // The share of H's diagonal that is added to it.
+    bool factorise = false;  // Go straight to the Cholesky factor.
+    unsigned threads = 1;
     std::span<const std::uint32_t> held = {};  // Beside the problem's own. Only the constructor reads it.
   };
 
@@ -49,7 +50,7 @@ class NormalEquations {
   // For the descent at another point of a linear problem, whose H is the same.
   std::vector<double> step(const std::vector<double>& descent, double tolerance) const;
   // The count is rounded up to a whole batch. The draws are the same on every call.
-  std::vector<Draw> draws(std::size_t count, unsigned threads) const;
+  std::vector<Draw> draws(std::size_t count) const;
 
  private:
   friend class Factorisation;
@@ -63,11 +64,14 @@ class NormalEquations {
   template <class Value>
   std::vector<Value> solve(const std::vector<Value>& right, double tolerance) const;
   void add_diagonal_blocks();
+  // How an observation's prediction changes with its gain parameter.
+  double gain_slope(std::size_t k, std::size_t cell) const {
+    return at_.levels[cell] * (problem_.link == Problem::Link::kLog ? at_.gains[k] : 1);
+  }
 
   const Problem& problem_;
   const Evaluation& at_;
   Options options_;
-  std::vector<double> gain_slopes_;  // For each observation: how its prediction changes with its gain parameter.
   std::vector<double> descent_;
   std::vector<double> damping_;
   std::vector<char> is_free_;

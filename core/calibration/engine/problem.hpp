@@ -79,7 +79,7 @@ struct Evaluation {
   double cost = 0;
 };
 
-Evaluation evaluate(const Problem& problem, std::span<const double> parameters);
+Evaluation evaluate(const Problem& problem, std::span<const double> parameters, unsigned threads = 1);
 
 // The penalty's sum less its target.
 double deviation(const Problem::Penalty& penalty, std::span<const double> parameters);

@@ -42,6 +42,13 @@ TEST_P(Invariance, Units) {
 
 TEST_P(Invariance, Threads) { expect_same(calibrate(city, 5), 1, 0); }
 
+TEST(InvarianceOfALargeCity, Threads) {
+  const City city = simulate_city({.bikes = 400, .days = 5, .blocks = 10});
+  const Outcome alone = calibrate(city, 1);
+  ASSERT_GT(alone.rendezvous, 20'000) << "too small for the fit to share out its sums";
+  EXPECT_EQ(corrected(city, alone), corrected(city, calibrate(city, 3)));
+}
+
 TEST_P(Invariance, OrderOfRowsAndSensorsAndRepeatedUploads) {
   Random random(GetParam());
   std::vector<std::size_t> order(city.ideal.size());

@@ -222,9 +222,9 @@ TEST(Engine, DrawsHaveTheCovarianceOfTheDenseInverse) {
     const std::vector<double> parameters(problem.parameters());
     const Evaluation at = evaluate(problem, parameters);
     const MatrixXd expected = DenseModel(problem, parameters, at.levels).covariance();
-    const NormalEquations equations(problem, parameters, at, {});
-    const std::vector<NormalEquations::Draw> draws = equations.draws(kDraws, 2);
-    EXPECT_EQ(draws[9].error, equations.draws(16, 1)[9].error);
+    const NormalEquations equations(problem, parameters, at, {.threads = 2});
+    const std::vector<NormalEquations::Draw> draws = equations.draws(kDraws);
+    EXPECT_EQ(draws[9].error, equations.draws(16)[9].error);
     for (int a = 0; a < 12; ++a) {
       double inherited = 0;
       for (const NormalEquations::Draw& draw : draws) inherited += draw.inherited[a] * draw.inherited[a] / kDraws;
