@@ -46,6 +46,8 @@ void Fit::converge() {
   if (network_.cells() == 0) return;
   // The cost is a chi-square, so a change of this much moves each parameter by about a twentieth of its error bar.
   const double settled = 0.0025 * static_cast<double>(parameters_.size());
+  // The more observations there are, the better one step does, and the more a second costs.
+  const double rough = settled * static_cast<double>(network_.observations.size()) / 100;
   const auto descend = [&](int iterations, double tolerance, double step_tolerance) {
     Minimum minimum = minimise(model_.problem, parameters_,
                                {.max_iterations = iterations,
@@ -60,7 +62,7 @@ void Fit::converge() {
   };
   std::vector<double> stays;
   for (int round = 0; round < kMostRounds; ++round) {
-    const Minimum minimum = round == 0 ? descend(8, 1e3 * settled, 1e-3) : descend(2, 1e4 * settled, 0.03);
+    const Minimum minimum = round == 0 ? descend(20, rough / 10, 1e-3) : descend(4, rough, 0.03);
     if (!minimum.block_inverse) return;  // Asked to stop.
     if (round == kRoughRounds) noise_.reject_outliers();
     const double fixed = model_.priors.learn(model_.problem, parameters_, *minimum.block_inverse);

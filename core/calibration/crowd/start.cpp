@@ -35,18 +35,31 @@ Start find_start(const Network& network, const QuantitySettings& settings) {
   std::vector<std::vector<double>> by_model(network.models);
   std::vector<double> of_references;
   std::vector<double> of_sensors;
+  std::vector<double> beside_references;
   for (const Observation& observation : network.observations) {
     const Instrument& instrument = network.instruments[observation.instrument];
     const double raw = observation.visit().calm_mean;
     by_instrument[observation.instrument].push_back(raw);
     (instrument.is_reference ? of_references : by_model[instrument.model]).push_back(raw);
-    if (!instrument.is_reference) of_sensors.push_back(raw);
+    if (!instrument.is_reference) {
+      of_sensors.push_back(raw);
+      continue;
+    }
+    for (const Observation& peer : network.cell(observation.cell)) {
+      if (!network.instruments[peer.instrument].is_reference) beside_references.push_back(peer.visit().calm_mean);
+    }
   }
   const Line datasheet = datasheet_line(settings);
   Spread level = spread_of(of_references, 2);
+  // A few meetings with references may happen to cover a small part of what the sensors saw.
+  const Spread all = spread_of(of_sensors, 2);
+  const Spread there = spread_of(beside_references, 2);
+  if (of_references.size() < kLeastForOwnSpread && all.sd > 0 && there.sd > 0 && level.sd > 0) {
+    const double gain = there.sd / level.sd;
+    level = {level.middle + (all.middle - there.middle) / gain, all.sd / gain};
+  }
   if (level.sd == 0) {
-    const Spread raw = spread_of(of_sensors, 2);
-    level = {datasheet.to_true(raw.middle), raw.sd / datasheet.gain};
+    level = {datasheet.to_true(all.middle), all.sd / datasheet.gain};
   }
 
   Start start{.frame = frame_for(level)};
