@@ -107,6 +107,9 @@ class Publication {
     // A mean stamped at its end belongs to the time before.
     const Sensor& sensor = *contributor.sensor;
     const std::int64_t middle_ms = time_ms + (sensor.stamp == Stamp::kEnd ? -1 : 1) * sensor.averaging_ms / 2;
+    // It can then fall in another day, which publishes its own version of that period unless this mean fills it.
+    if (day_of(middle_ms) != day_of(time_ms) && (!fixed_position(day, row) || sensor.averaging_ms < rules_.period_ms))
+      return;
     values.push_back({floor_divide(middle_ms, rules_.period_ms), place, day.sensor, time_ms, value, status});
   }
 
@@ -119,9 +122,6 @@ class Publication {
       if (fixed_position(day, row)) continue;
       add_if_sound(readings, day, correct, row, grid_.key({day.series.lat[row], day.series.lon[row]}));
     }
-    // A moving sensor's period must lie in this day, or two days could each publish a version of it.
-    std::erase_if(readings,
-                  [&](const Value& one) { return day_of(one.period * rules_.period_ms) != day_of(one.time_ms); });
     std::ranges::stable_sort(readings, {}, cell_of);
     for (auto first = readings.begin(), last = first; first != readings.end(); first = last) {
       while (++last != readings.end() && cell_of(*last) == cell_of(*first) &&

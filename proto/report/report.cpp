@@ -22,7 +22,7 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #17222d; max-width: 46rem; m
 h1 { font-size: 1.7rem; margin-bottom: 0 }
 h2 { border-top: 2px solid; padding-top: .6rem; margin-top: 2rem }
 h2, h3 { break-after: avoid }
-.wide { overflow-x: auto }
+.wide { overflow-x: auto; margin-top: .8rem } .wide svg { min-width: 34rem }
 table { border-collapse: collapse; width: 100%; font-size: 13px; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .25rem .5rem; border-bottom: 1px solid #d9dfe5 }
 td:first-child, td.n { white-space: nowrap }
@@ -53,11 +53,11 @@ std::string summary(const Outcome& outcome, const QuantitySettings& quantity) {
     if (count == 0) continue;
     rows.push_back({std::string(kNames<Status>[status]), std::string(kMeanings[status]), std::to_string(count)});
   }
-  return element("p",
-                 fmt::format("Readings: {}. Meetings, in which sensors were within {:g} m and one window of {:g} s: "
-                             "{}. Method: {}.",
-                             outcome.readings, quantity.distance_m, quantity.window_s, outcome.rendezvous,
-                             name_of(quantity.method))) +
+  const std::string meeting =
+      fmt::format("Sensors meet when they are within {:g} m of each other in a window of {:g} s.", quantity.distance_m,
+                  quantity.window_s);
+  return element("p", fmt::format("Readings: {}. Meetings: {}. Method: {}. {}", outcome.readings, outcome.rendezvous,
+                                  name_of(quantity.method), meeting)) +
          html::table({"Status", "Meaning", "Sensors"}, rows, 2);
 }
 
@@ -80,7 +80,8 @@ std::string checks(const Evidence& evidence, const QuantitySettings& quantity) {
          element("p",
                  "Shorter is better. Noise and real differences in the air are part of both bars, so neither "
                  "reaches zero.") +
-         error_plot(made, with_unit("Root mean square difference", quantity)) + html::list(not_made);
+         "<div class=wide>" + error_plot(made, with_unit("Root mean square difference", quantity)) + "</div>\n" +
+         html::list(not_made);
 }
 
 std::string colocations(const Evidence& evidence, const QuantitySettings& quantity) {
@@ -102,7 +103,9 @@ std::string colocations(const Evidence& evidence, const QuantitySettings& quanti
 
 std::string calibrations(const Outcome& outcome, const QuantitySettings& quantity) {
   const auto with_interval = [](double value, double sd) {
-    return figure(value) + (sd > 0 ? " ± " + figure(1.96 * sd) : "");
+    if (!(sd > 1e-9 + 1e-4 * std::abs(value))) return figure(value);
+    const int places = static_cast<int>(std::max(0.0, 1 - std::floor(std::log10(1.96 * sd))));
+    return fmt::format("{0:.{2}f} ± {1:.{2}f}", value, 1.96 * sd, places);
   };
   std::vector<Estimate> gains;
   std::vector<Estimate> offsets;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <semaphore>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -32,6 +33,8 @@ struct Pages {
   BaseMap base_map;
   std::string policy;  // The pages' Content-Security-Policy.
   Guarded<LastReview> last_review;
+  // Requests that wait for a review hold workers, which uploads need too.
+  std::counting_semaphore<> review_places{2};
 };
 
 // pages.cpp

@@ -41,6 +41,9 @@ Result<std::shared_ptr<const Review>, Problem> review_for(const Call& call) {
   const std::int64_t run = result == snapshot.results.end() ? 0 : result->second->run;
   const std::tuple key(snapshot.campaign_id, quantity->name, run, edits, snapshot.sensors.size());
 
+  if (!call.pages->review_places.try_acquire()) return too_busy();
+  const auto give_back = [](std::counting_semaphore<>* places) { places->release(); };
+  const std::unique_ptr<std::counting_semaphore<>, decltype(give_back)> place(&call.pages->review_places);
   // Held throughout, so that requests that come together share the work.
   const auto last = call.pages->last_review.lock();
   if (last->key != key) {

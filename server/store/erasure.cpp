@@ -12,6 +12,7 @@
 #include "server/store/block_codec.hpp"
 #include "server/store/bytes.hpp"
 #include "server/store/days.hpp"
+#include "server/store/publication.hpp"
 #include "server/store/results.hpp"
 #include "server/store/upload_codec.hpp"
 #include "server/store/uploads.hpp"
@@ -73,6 +74,7 @@ class Eraser {
     if (erased_ == erased_before && damaged_ == damaged_before && !has_expired) return;
 
     affected_.insert(name);
+    withdraw_public_cells(db_, id, span_);
     db_.execute(
         "DELETE FROM calibration WHERE sensor_id = ? AND (SELECT finished_ms FROM outcome JOIN run ON run.id = run_id "
         "WHERE outcome.id = outcome_id) + ? >= ?",

@@ -13,3 +13,7 @@ add_test(NAME end_to_end.npm_packages COMMAND npm ci --prefer-offline --ignore-s
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(end_to_end.npm_packages PROPERTIES FIXTURES_SETUP npm_packages)
 set_tests_properties(end_to_end.test_influx PROPERTIES FIXTURES_REQUIRED npm_packages)
+
+add_test(NAME end_to_end.browser COMMAND node browser/walk.mjs WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(end_to_end.browser PROPERTIES
+  TIMEOUT 600 ENVIRONMENT CROWDCAL=$<TARGET_FILE:crowdcal> FIXTURES_REQUIRED npm_packages)

@@ -24,7 +24,8 @@ def ride(sensor, corners, gain=1, start=START + 3 * DAY, level=20):
         for steps in [round(math.dist((x0, y0), (x1, y1)) / 50)]
         for step in range(steps)
     ]
-    return [{"sensor": sensor, "time": start + 10 * k, "pm25": gain * level} | place(*spot) for k, spot in enumerate(spots)]
+    reading = {"sensor": sensor, "pm25": gain * level}
+    return [reading | {"time": start + 10 * k} | place(*spot) for k, spot in enumerate(spots)]
 
 
 def holds(cell, spot):
@@ -112,6 +113,17 @@ class PublicFeed(Town):
         self.start()
         self.assertEqual(self.publish_a_later_day(), cells)
         self.assertEqual(self.cells(f"?from={START + 3 * DAY - 1}&to={START + 3 * DAY + 1}"), cells)
+
+    def test_erasure_withdraws_whole_cells_and_nothing_takes_their_place(self):
+        cells = self.publish()
+        self.server.ok("DELETE", f"readings?to={START + 3600}", token=self.tokens["lone"])
+        self.assertEqual(self.cells(), cells)
+        self.server.ok("DELETE", "readings", token=self.tokens["lone"])
+        left = self.cells()
+        self.assertTrue(0 < len(left) < len(cells))
+        self.assertEqual(left, [cell for cell in cells if not any(holds(cell, spot) for spot in self.lone)])
+        self.assertEqual(self.publish_a_later_day(), left)
+        self.assertEqual(self.server.ok("GET", "sensors/lone/peers")["points"], [])
 
     def test_a_day_waits_for_its_delay(self):
         yesterday = (int(time.time()) // DAY - 1) * DAY + 3600

@@ -166,6 +166,16 @@ TEST_F(PublicCells, ShowAFixedSensorOnlyByItsOwnersWishAndInACoarseCell) {
   EXPECT_NEAR(distance_m({cell.box.lat.low, 0}, {cell.box.lat.high, 0}), kAloneCellM, 10);
 }
 
+TEST_F(PublicCells, PutAMeanStampedAtMidnightInThePeriodBeforeOnlyIfItFillsIt) {
+  const std::int64_t midnight_ms = day_of(kMorningMs) * kDayMs;
+  add(Ride(0, 0)).shown_alone = true;
+  day[0].series.time_ms = {midnight_ms};
+  sensors[0] = {.averaging_ms = kHourMs, .stamp = Stamp::kEnd, .history = {{.position = kTown}}};
+  EXPECT_EQ(cell_at(kTown).value().period.to_ms, midnight_ms);
+  sensors[0].averaging_ms = 60'000;
+  EXPECT_TRUE(cells().empty());
+}
+
 TEST(RowsInTransit, KeepClearOfHomeByADiscThatIsNotCentredOnIt) {
   const PublicRules rules;
   // It passes its own door in mid-ride too.

@@ -52,9 +52,15 @@ function plan({ microphones, events }: Geometry): HTMLElement {
       line(pen, along(1.05 * reach), along(1.27 * reach), ORANGE, 1.5);
       disc(pen, along(1.27 * reach), 3, ORANGE);
     }
+    for (const { x, y } of placed) disc(pen, at(x, y), 5, BLUE);
+    const named: Point[] = [];
     for (const { microphone, x, y } of placed) {
-      disc(pen, at(x, y), 6, BLUE);
-      if (placed.length <= 40) label(pen, [at(x, y)[0], at(x, y)[1] - 10], microphone);
+      const [left, top] = at(x, y);
+      // A name that would cover another is left to the table.
+      if (named.some(([otherLeft, otherTop]) => Math.abs(left - otherLeft) < 56 && Math.abs(top - otherTop) < 22))
+        continue;
+      named.push([left, top]);
+      label(pen, [left, top - 9], microphone);
     }
     label(pen, [centreX, centreY + radius + 36], "x (m)", "#53616e");
     pen.rotate(-Math.PI / 2);

@@ -35,14 +35,10 @@ function framesOf(hours: Hour[], unit: string, isRaw: boolean): Frame[] {
   }));
 }
 
-/** Raw and calibrated values share one colour scale, so that the switch shows what calibration changed. */
 export function hourlyMap({ quantity, unit }: Context, hours: Hour[]): Child {
   if (hours.every(({ cells }) => cells.length === 0)) return empty("No reading of these 24 hours has a position.");
   const views = { Calibrated: framesOf(hours, unit, false), Raw: framesOf(hours, unit, true) };
-  const values = Object.values(views).flatMap((frames) =>
-    frames.flatMap(({ cells }) => cells.map(({ value }) => value)),
-  );
-  const map = new CellMap(views.Calibrated, withUnit(quantity, unit), values);
+  const map = new CellMap(views.Calibrated, withUnit(quantity, unit));
   const choices = Object.entries(views).map(([name, frames], index) => {
     const onchange = () => map.show(frames);
     return h("label", {}, h("input", { type: "radio", name: "values", checked: index === 0, onchange }), name);

@@ -46,7 +46,7 @@ function againstPeers({ unit }: Context, record: Calibration, { comparisons, poi
     chart({ x, xLabel: withUnit("Its peers, calibrated", unit), yLabel: withUnit("This sensor, raw", unit), layers }),
     keys([[BLUE, "Beside other sensors"], [ORANGE, "Beside a reference"], ...fit]),
     note(
-      `${figure(points.length)} of ${counted(comparisons, "meeting")}.`,
+      `${figure(points.length)} of ${counted(comparisons, "comparison")}.`,
       varies &&
         " The line is the latest, in typical conditions. The correction follows the changes that spread the dots.",
     ),
@@ -59,20 +59,22 @@ function gainOverTime(record: Calibration, { points }: Peers): Child {
   if (!isFitted(record) || !first || !last) return empty("It has no fitted gain to show.");
   const periods = record.periods ?? [{ from: null, knots: [{ time: null, gain: record.gain }] }];
   const seconds = (time: string | null | undefined, otherwise: number) => (time ? Date.parse(time) / 1000 : otherwise);
-  const path = periods.flatMap(({ from, knots }, index) => {
+  const steps = periods.flatMap(({ from, knots }, index) => {
     const start = seconds(from, first);
     const end = Math.max(start + 1, seconds(periods[index + 1]?.from, last));
     if (knots.length > 1) return knots.map(({ time, gain }) => ({ at: seconds(time, start), gain }));
     return knots.flatMap(({ gain }) => [start, end].map((at) => ({ at, gain })));
   });
-  path.sort((one, other) => one.at - other.at);
-  const layers = [banded(path.map(({ gain }) => [gain, record.gain_sd ?? 0]))];
+  steps.sort((one, other) => one.at - other.at);
+  const hasChanged = steps.some(({ gain }) => Math.abs(gain - record.gain) > 1.96 * (record.gain_sd ?? 0));
+  const layers = [banded(steps.map(({ gain }) => [gain, record.gain_sd ?? 0]))];
   return [
-    chart({ x: path.map(({ at }) => at), xLabel: "Local time", isTime: true, yLabel: "Gain (raw ÷ true)", layers }),
+    chart({ x: steps.map(({ at }) => at), xLabel: "Local time", isTime: true, yLabel: "Gain (raw ÷ true)", layers }),
     note(
-      record.periods
-        ? "Its gain has changed, and each reading is corrected with that of its own time. The band is as wide as the latest gain's 95% interval."
-        : "No drift was found. The band is the 95% interval.",
+      hasChanged
+        ? "Its gain has changed, and each reading is corrected with that of its own time."
+        : "Its gain is steady, as far as can be told.",
+      " The band is as wide as the latest gain's 95% interval.",
     ),
   ];
 }
@@ -81,12 +83,13 @@ function statusCard({ unit }: Context, record: Calibration): HTMLElement {
   const { meaning, advice } = STATUSES[record.status];
   const faults = record.faults.map(
     ({ from, to, reason }) =>
-      `Faulty from ${from ? moment(from) : "the start"} until ${to ? moment(to) : "now"}. ${reason}`,
+      `Faulty from ${from ? moment(from) : "the start"} until ${to ? moment(to) : "now"}. ${reason === record.reason ? "" : reason}`,
   );
   const hasFit = isFitted(record) && record.status !== "reference";
   return card(
     "Status",
-    h("p", {}, h("strong", {}, badge(record.status)), " ", meaning),
+    h("p", {}, h("strong", {}, badge(record.status))),
+    h("p", {}, meaning),
     record.reason && h("p", {}, h("strong", {}, "Why: "), record.reason),
     advice && h("p", {}, h("strong", {}, "What to do: "), advice),
     hasFit &&

@@ -2,7 +2,7 @@ import "leaflet/dist/leaflet.css";
 import * as L from "leaflet";
 import { Api } from "./api";
 import { empty, fill, h, whenSized } from "./dom";
-import { figure, period } from "./format";
+import { period } from "./format";
 
 export interface Cell {
   box: [south: number, west: number, north: number, east: number];
@@ -22,7 +22,7 @@ const COLOURS = ["#fde725", "#a0da39", "#4ac16d", "#1fa187", "#277f8e", "#365c8d
 
 /** Equal, round steps over all but the most extreme values. */
 class Scale {
-  private readonly low: number;
+  private readonly low: number; // In steps.
   private readonly step: number;
 
   constructor(values: number[]) {
@@ -31,17 +31,17 @@ class Scale {
     const rough = (at(0.98) - at(0.02) || 1) / COLOURS.length;
     const power = 10 ** Math.floor(Math.log10(rough));
     this.step = power * ([1, 2, 3, 4, 5, 8].find((round) => round * power >= rough) ?? 10);
-    this.low = Math.floor(at(0.02) / this.step) * this.step;
+    this.low = Math.floor(at(0.02) / this.step);
   }
 
   colour(value: number): string | undefined {
-    return COLOURS[Math.max(0, Math.min(COLOURS.length - 1, Math.floor((value - this.low) / this.step)))];
+    return COLOURS[Math.max(0, Math.min(COLOURS.length - 1, Math.floor(value / this.step) - this.low))];
   }
 
   legend(): HTMLElement[] {
     return COLOURS.map((colour, index) => {
-      const from = Number((this.low + index * this.step).toPrecision(6));
-      const swatch = h("span", {}, h("small", {}, index > 0 && (Math.abs(from) < 100 ? figure(from) : String(from))));
+      const from = Number(((this.low + index) * this.step).toPrecision(9));
+      const swatch = h("span", {}, h("small", {}, index > 0 && String(from)));
       swatch.style.borderColor = colour;
       return swatch;
     });
@@ -72,13 +72,14 @@ export class CellMap {
     h("div", "map-controls", h("div", "slider", this.time, this.slider), this.legend),
   );
 
-  /** It opens on the busiest frame. `values` set the colours, so that two views of one day can share them. */
-  constructor(frames: Frame[], label: string, values = frames.flatMap(({ cells }) => cells.map((cell) => cell.value))) {
+  /** It opens on the busiest frame. */
+  constructor(
+    frames: Frame[],
+    private readonly label: string,
+  ) {
     const sizes = frames.map((frame) => frame.cells.length);
     this.slider.max = String(frames.length - 1);
     this.slider.valueAsNumber = sizes.lastIndexOf(Math.max(...sizes));
-    this.scale = new Scale(values);
-    fill(this.legend, h("span", {}, label), h("div", {}, this.scale.legend()));
     this.show(frames);
     whenSized(
       this.canvas,
@@ -87,9 +88,11 @@ export class CellMap {
     );
   }
 
-  /** Other values for the same times. */
+  /** Other values for the same times, which share one colour scale. */
   show(frames: Frame[]): void {
     this.frames = frames;
+    this.scale = new Scale(frames.flatMap(({ cells }) => cells.map(({ value }) => value)));
+    fill(this.legend, h("span", {}, this.label), h("div", {}, this.scale.legend()));
     this.draw();
   }
 

@@ -2,7 +2,6 @@ import type { Rules } from "./types";
 
 // Making a formatter is slow, and a table makes many figures.
 const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
-const twoDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const relative = new Intl.RelativeTimeFormat("en");
 const dateAndTime = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
@@ -13,9 +12,12 @@ export function figure(value: number | null | undefined, unit = ""): string {
   return `${(Math.abs(value) >= 1000 ? whole : threeDigits).format(value)} ${unit}`.trim();
 }
 
-/** With its 95% interval, if it has one. */
+/** With its 95% interval if it has one, both to the interval's second digit. */
 export function estimate(value: number, sd: number | null, unit = ""): string {
-  return `${figure(value)}${sd ? ` ± ${twoDigits.format(1.96 * sd)}` : ""} ${unit}`.trim();
+  const interval = 1.96 * (sd ?? 0);
+  if (interval <= 1e-4 * Math.abs(value) || interval < 1e-9) return figure(value, unit);
+  const places = Math.max(0, 1 - Math.floor(Math.log10(interval)));
+  return `${value.toFixed(places)} ± ${interval.toFixed(places)} ${unit}`.trim();
 }
 
 export function counted(count: number, noun: string): string {
