@@ -40,7 +40,9 @@ export class Server {
     const env = { ...process.env, CROWDCAL_ADMIN_TOKEN: ADMIN };
     this.process = spawn(PROGRAM, ["serve", "--data", this.folder, "--listen", listen, ...words], { env });
     let log = "";
-    this.process.stderr.on("data", (text) => (log += text));
+    this.process.stderr.on("data", (text) => {
+      log += text;
+    });
     this.url = await eventually(() => {
       assert.equal(this.process.exitCode, null, log);
       return log.match(/serving (\S+) /)?.[1];
