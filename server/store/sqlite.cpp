@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "server/store/page_scrub.hpp"
+
 namespace crowdcal {
 namespace {
 
@@ -70,6 +72,7 @@ Database::Database(const std::filesystem::path& file, Mode mode) {
   handle_.reset(handle);
   check_on(handle, code);
   sqlite3_busy_timeout(handle, kBusyTimeoutMs);
+  if (mode == Mode::kWrite) scrub_written_pages(handle);
 }
 
 void Database::execute_script(const std::string& sql) {
@@ -89,6 +92,7 @@ bool Database::checkpoint(int wait_ms) noexcept {
   sqlite3_busy_timeout(handle_.get(), wait_ms);
   const int code = sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
   sqlite3_busy_timeout(handle_.get(), kBusyTimeoutMs);
+  sqlite3_db_release_memory(handle_.get());  // Cached pages are not scrubbed, and would go into the log again.
   return code == SQLITE_OK;
 }
 

@@ -23,7 +23,16 @@ using testing::SizeIs;
 
 constexpr std::int64_t kStart = 1'772'000'000;
 
-// The engine's gain counts the readings that it saw, and it warns of each sensor that had any.
+std::string files_in(const std::filesystem::path& folder) {
+  std::ostringstream bytes;
+  // Closing a file drops the process's locks on it, which harms nothing while no other process uses it.
+  for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    if (file.file_size() > 0) bytes << std::ifstream(file.path(), std::ios::binary).rdbuf();
+  }
+  return bytes.str();
+}
+
+// The engine counts the readings that it saw, and warns of each sensor that had any.
 class Erasing : public ServerTest {
  protected:
   Erasing() {
@@ -56,14 +65,7 @@ class Erasing : public ServerTest {
   Campaign& town() { return *server->store().find_campaign("town"); }
   void merge() { merge_uploads(server->store(), town()); }
 
-  std::string all_files() const {
-    std::ostringstream bytes;
-    // Closing a file drops the process's locks on it, which harms nothing while no other process uses it.
-    for (const auto& file : std::filesystem::directory_iterator(folder.path())) {
-      if (file.file_size() > 0) bytes << std::ifstream(file.path(), std::ios::binary).rdbuf();
-    }
-    return bytes.str();
-  }
+  std::string all_files() const { return files_in(folder.path()); }
 
   std::atomic<int> started = 0;
   std::atomic<bool> is_held = false;
@@ -136,6 +138,29 @@ TEST_F(Erasing, LeavesNoByteInTheFiles) {
   ASSERT_GT(traces_left(), 100);
   EXPECT_EQ(json("DELETE", "readings?sensor=leaver")["overwritten"], true);
   EXPECT_EQ(traces_left(), 0);
+}
+
+TEST(ScrubbedPages, KeepNoCopyOfARowThatMovedBeforeItWasDeleted) {
+  const ScratchFolder folder;
+  Database db(folder.path() / "db", Database::Mode::kWrite);
+  db.execute_script(
+      "PRAGMA secure_delete = ON; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; "
+      "CREATE TABLE t (id INTEGER PRIMARY KEY, text); CREATE INDEX by_text ON t (text); BEGIN");
+  Random random(3);
+  for (std::size_t row = 0; row < 6000; ++row) {
+    std::string text;
+    const std::string word = fmt::format("OWNER{}", random.below(5));
+    for (std::size_t words = 5 + random.below(random.chance(0.1) ? 2000 : 150); words > 0; --words) text += word;
+    db.execute("INSERT INTO t VALUES (NULL, ?)", text);
+    if (random.chance(0.6)) db.execute("DELETE FROM t WHERE id = ? - ?", row, random.below(100));
+  }
+  db.execute_script("COMMIT; DELETE FROM t WHERE text LIKE 'OWNER0%'");
+  ASSERT_TRUE(db.checkpoint(0));
+  db.execute("UPDATE t SET text = lower(text) WHERE id % 7 = 0");
+  const std::string bytes = files_in(folder.path());
+  EXPECT_NE(bytes.find("OWNER1"), std::string::npos);
+  EXPECT_EQ(bytes.find("OWNER0"), std::string::npos);
+  EXPECT_EQ(db.integer("SELECT integrity_check = 'ok' FROM pragma_integrity_check"), 1);
 }
 
 TEST_F(Erasing, OverwritesOnceALongReaderHasGone) {
