@@ -31,6 +31,32 @@ paths:
                 required: [name, status]
                 properties: {name: {const: crowdcal}, status: {const: pass}}
 
+  /ready:
+    get:
+      operationId: getReady
+      summary: Whether the server can store readings. It answers 503 while its disk is full or failing.
+      security: []
+      x-callers: []
+      responses:
+        "200":
+          description: It can.
+          content:
+            application/json:
+              schema: {type: object, required: [status], properties: {status: {const: ready}}}
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Metrics for Prometheus. It also takes the token in CROWDCAL_METRICS_TOKEN.
+      x-callers: [admin]
+      responses:
+        "200":
+          description: docs/operations.md lists them.
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/campaigns:
     get:
       operationId: listCampaigns

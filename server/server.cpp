@@ -55,7 +55,7 @@ struct Server::Parts {
             },
             kRunsAtOnce, options.threads > 0 ? options.threads : cores()),
         workers(std::max(4U, cores())),
-        api(store, scheduler, pages, workers, admin_token, options.waiting_requests),
+        api(store, scheduler, pages, workers, {admin_token, options.metrics_token}, options.waiting_requests),
         listener(address.bare_host(), address.port, options.http, api, workers) {}
 
   Address address;

@@ -15,6 +15,7 @@ struct ServerOptions {
   std::filesystem::path data = "data";
   std::string listen = "127.0.0.1:8080";  // HOST:PORT. Port 0 takes any free one.
   std::string admin_token;                // If empty, the one in the data folder, which the first start makes.
+  std::string metrics_token;              // If not empty, it opens /metrics and nothing else.
   unsigned threads = 0;                   // For calibration; 0 for one on each core.
   std::size_t waiting_requests = 1000;
   std::string base_map;  // A template of tiles for the pages' maps; empty for none.

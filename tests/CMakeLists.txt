@@ -18,7 +18,8 @@ set_source_files_properties(core/acoustic/model_test.cpp core/calibration/engine
   PROPERTIES COMPILE_OPTIONS -O2)
 test_folder(proto crowdcal_proto z)
 target_compile_definitions(proto_tests PRIVATE CROWDCAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-test_folder(server crowdcal_server)
+find_package(SQLite3 REQUIRED)
+test_folder(server crowdcal_server SQLite::SQLite3)
 
 add_executable(list_routes tools/list_routes.cpp)
 target_link_libraries(list_routes PRIVATE crowdcal_server)

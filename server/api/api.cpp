@@ -65,30 +65,39 @@ void handle(const Route& route, Call& call) {
 
 }  // namespace
 
-Api::Api(Store& store, Scheduler& scheduler, Pages& pages, http::Workers& workers, std::string_view admin_token,
+Api::Api(Store& store, Scheduler& scheduler, Pages& pages, http::Workers& workers, const OperatorTokens& tokens,
          std::size_t most_waiting)
     : store_(store),
       scheduler_(scheduler),
       pages_(pages),
       workers_(workers),
-      gate_(store, admin_token),
+      gate_(store, tokens),
       most_waiting_(most_waiting) {
   for (const Route& route : routes()) entries_.push_back({route, http::PathPattern(route.path)});
 }
 
 std::variant<http::Admission, http::Response> Api::admit(const http::Request& request) {
-  if (request.method == "OPTIONS") return preflight();
+  if (request.method == "OPTIONS") return counted(nullptr, preflight());
   const Entry* entry = find(request);
-  if (entry == nullptr) return no_route(request);
+  if (entry == nullptr) return counted(nullptr, no_route(request));
   const Route& route = entry->route;
-  Call call{store_, scheduler_, request, entry->pattern, route.dialect, &pages_};
+  Call call{store_, scheduler_, request, entry->pattern, route.dialect, &pages_, &traffic_};
   std::optional<Problem> problem = gate_.check(route, call);
   if (!problem) problem = check_encoding(request);
-  if (problem) return refusal(*problem, route.dialect);
+  if (problem) return counted(&route, refusal(*problem, route.dialect));
   return http::Admission{route.body_limit, [this, &route, call = std::move(call)](http::Reply reply) mutable {
-                           call.reply = std::move(reply);
+                           call.reply = [this, &route, began = Traffic::Clock::now(),
+                                         reply = std::move(reply)](http::Response response) {
+                             traffic_.note(&route, response.status, Traffic::Clock::now() - began);
+                             reply(std::move(response));
+                           };
                            dispatch(route, std::move(call));
                          }};
+}
+
+http::Response Api::counted(const Route* route, http::Response response) {
+  traffic_.note(route, response.status);
+  return response;
 }
 
 void Api::dispatch(const Route& route, Call call) {
@@ -101,6 +110,7 @@ void Api::dispatch(const Route& route, Call call) {
 
 http::Response Api::refuse(const http::Request& request, int status, std::string_view detail) {
   const Entry* entry = find(request);
+  traffic_.note(entry != nullptr ? &entry->route : nullptr, status);
   return refusal({status, std::string(detail)}, entry != nullptr ? entry->route.dialect : Dialect::kNative);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "server/api/gate.hpp"
+#include "server/api/traffic.hpp"
 #include "server/http/service.hpp"
 #include "server/http/workers.hpp"
 
@@ -14,7 +15,7 @@ namespace crowdcal {
 class Api final : public http::Service {
  public:
   // With more than `most_waiting` requests waiting for a worker, further ones get 503.
-  Api(Store& store, Scheduler& scheduler, Pages& pages, http::Workers& workers, std::string_view admin_token,
+  Api(Store& store, Scheduler& scheduler, Pages& pages, http::Workers& workers, const OperatorTokens& tokens,
       std::size_t most_waiting);
 
   std::variant<http::Admission, http::Response> admit(const http::Request& request) override;
@@ -29,6 +30,7 @@ class Api final : public http::Service {
 
   const Entry* find(const http::Request& request) const;
   http::Response no_route(const http::Request& request) const;
+  http::Response counted(const Route* route, http::Response response);
   void dispatch(const Route& route, Call call);
 
   Store& store_;
@@ -36,6 +38,7 @@ class Api final : public http::Service {
   Pages& pages_;
   http::Workers& workers_;
   Gate gate_;
+  Traffic traffic_;
   std::size_t most_waiting_;
   std::vector<Entry> entries_;
 };

@@ -16,6 +16,7 @@
 namespace crowdcal {
 
 class Scheduler;
+class Traffic;
 struct Pages;
 
 // A request that has passed its route's checks.
@@ -26,6 +27,7 @@ struct Call {
   const http::PathPattern& pattern;
   Dialect dialect = Dialect::kNative;
   Pages* pages = nullptr;
+  Traffic* traffic = nullptr;
   std::shared_ptr<const Token> token;  // Null on a route that needs none.
   std::shared_ptr<Campaign> campaign;  // Null on a route that names none, or may name a new one.
   std::string_view body;               // Inflated.

@@ -7,9 +7,10 @@
 
 namespace crowdcal {
 
-Gate::Gate(Store& store, std::string_view admin_token)
+Gate::Gate(Store& store, const OperatorTokens& tokens)
     : store_(store),
-      admin_digest_(digest_of(admin_token)),
+      admin_digest_(digest_of(tokens.admin)),
+      metrics_digest_(tokens.metrics.empty() ? std::nullopt : std::optional(digest_of(tokens.metrics))),
       admin_(std::make_shared<Token>(Token{.kind = TokenKind::kAdmin})) {}
 
 std::optional<Problem> Gate::check(const Route& route, Call& call) const {
@@ -58,6 +59,7 @@ std::shared_ptr<const Token> Gate::identify(const Route& route, const http::Requ
     decoded = from_base64(credentials).value_or("");
     credentials = decoded;
   }
+  if (route.takes_metrics_token && digest_of(credentials) == metrics_digest_) return admin_;
   std::shared_ptr<const Token> token = token_for(credentials);
   if (const std::size_t colon = credentials.find(':'); !token && colon != std::string_view::npos) {
     token = token_for(credentials.substr(colon + 1));

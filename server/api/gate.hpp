@@ -8,10 +8,16 @@
 
 namespace crowdcal {
 
+// The tokens that come from the server's configuration.
+struct OperatorTokens {
+  std::string_view admin;
+  std::string_view metrics;  // Empty for none.
+};
+
 // Decides who is calling, and whether they may.
 class Gate {
  public:
-  Gate(Store& store, std::string_view admin_token);
+  Gate(Store& store, const OperatorTokens& tokens);
 
   // Fills in the call's token and campaign, or says why it may not go on.
   std::optional<Problem> check(const Route& route, Call& call) const;
@@ -23,6 +29,7 @@ class Gate {
 
   Store& store_;
   Digest admin_digest_;
+  std::optional<Digest> metrics_digest_;
   std::shared_ptr<const Token> admin_;
 };
 

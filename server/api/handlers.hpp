@@ -11,6 +11,10 @@ Answer put_campaign(Call& call);
 Answer get_campaign(Call& call);
 Answer delete_campaign(Call& call);
 
+// monitoring.cpp
+Answer get_ready(Call& call);
+Answer get_metrics(Call& call);
+
 // sensors.cpp
 Answer post_sensors(Call& call);
 Answer patch_sensors(Call& call);

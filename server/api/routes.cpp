@@ -33,6 +33,8 @@ constexpr Route influx(Dialect dialect, std::string_view campaign_parameter, Rou
 
 constexpr auto kRoutes = std::to_array<Route>({
     quick({"GET", "/health", kAnybody, get_health}),
+    quick({"GET", "/ready", kAnybody, get_ready}),
+    {.method = "GET", .path = "/metrics", .callers = kAdmin, .handle = get_metrics, .takes_metrics_token = true},
     {"GET", "/v1/campaigns", kAdmin, get_campaigns},
     for_any_name({"PUT", "/v1/campaigns/{campaign}", kAdmin, put_campaign}),
     {"GET", "/v1/campaigns/{campaign}", kAdmin, get_campaign},

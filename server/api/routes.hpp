@@ -29,6 +29,7 @@ struct Route {
   // It never waits, so for a short body it can run on the I/O thread instead of on a worker.
   bool is_quick = false;
   bool may_name_new_campaign = false;
+  bool takes_metrics_token = false;
   Dialect dialect = Dialect::kNative;
   std::string_view campaign_parameter;  // Where the query names the campaign, if the path does not.
   std::string_view token_parameter;     // Where the query may hold the token, for clients that cannot set a header.

@@ -20,6 +20,9 @@ void add_commands(Command program) {
   ADD_COMMAND(status);
   ADD_COMMAND(export);
   ADD_COMMAND(health);
+  ADD_COMMAND(backup);
+  ADD_COMMAND(restore);
+  ADD_COMMAND(check);
 }
 
 }  // namespace crowdcal

@@ -15,14 +15,17 @@ struct ServeArguments {
   ServerOptions options;
   std::string data = options.data;
   std::string log_level = "info";
+  std::string log_format = "text";
 };
 
 void serve(const ServeArguments& arguments) {
   set_log_level(arguments.log_level);
+  set_log_format(arguments.log_format);
   ServerOptions options = arguments.options;
   options.data = arguments.data;
   // Not a flag, since anybody on the machine can read a command line.
   if (const char* token = std::getenv("CROWDCAL_ADMIN_TOKEN")) options.admin_token = trimmed(token);
+  if (const char* token = std::getenv("CROWDCAL_METRICS_TOKEN")) options.metrics_token = trimmed(token);
 
   prepare_process();
   Server server(options);
@@ -54,9 +57,12 @@ void add_serve(Command program) {
       .env("CROWDCAL_BASE_MAP");
   command.option("--base-map-credit", arguments->options.base_map_credit, "The credit that those tiles ask for")
       .env("CROWDCAL_BASE_MAP_CREDIT");
-  command.option("--log-level", arguments->log_level, "The least that is logged")
-      .one_of({"info", "warning", "error", "off"})
+  command.option("--log-level", arguments->log_level, "The least that is logged; debug adds every request")
+      .one_of({"debug", "info", "warning", "error", "off"})
       .env("CROWDCAL_LOG_LEVEL");
+  command.option("--log-format", arguments->log_format, "The form of the log's lines")
+      .one_of({"text", "json"})
+      .env("CROWDCAL_LOG_FORMAT");
   command.action([arguments] { serve(*arguments); });
 }
 

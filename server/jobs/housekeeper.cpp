@@ -54,6 +54,7 @@ void Housekeeper::work(const std::stop_token& stop) {
       if (saves) is_well &= attempt("save the sensors' activity", [&] { save_activity(store_, *campaign); });
       is_well &= attempt("delete expired readings", [&] { expire_oldest_day(store_, *campaign, wall_clock_ms()); });
     }
+    if (store_.writer().is_disk_failing()) is_well &= attempt("write to the disk", [&] { store_.probe_disk(); });
     if (saves && store_.is_purge_due()) store_.purge();
     if (saves) is_well &= attempt("release free pages", [&] { store_.release_free_pages(); });
   }

@@ -71,7 +71,7 @@ void Publisher::work(const std::stop_token& stop) {
       try {
         publish_if_due(*campaign, seen[campaign->id], stop);
       } catch (const std::exception& error) {
-        log_error(fmt::format("campaign {}: could not publish: {}", campaign->name, error.what()));
+        log_error(fmt::format("could not publish: {}", error.what()), {{"campaign", campaign->name}});
       }
     }
   } while (!never.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); }));

@@ -61,7 +61,7 @@ void Scheduler::work() {
       carry_out(*campaign, stop);
       lock.lock();
     } catch (const std::exception& error) {
-      log_error(fmt::format("campaign {}: a run could not be recorded: {}", campaign->name, error.what()));
+      log_error(fmt::format("a run could not be recorded: {}", error.what()), {{"campaign", campaign->name}});
       lock.lock();
       resting_until_[campaign->id] = Clock::now() + kRest;
     }
@@ -97,11 +97,11 @@ void Scheduler::carry_out(Campaign& campaign, const std::stop_token& stop) {
   }
   if (stop.stop_requested() || !finish_run(store_, campaign, number, ending, erasures)) return;
 
-  const std::string summary =
-      fmt::format("campaign {}: run {} {} after {:.2f} s", campaign.name, number, name_of(ending.state),
-                  std::chrono::duration<double>(Clock::now() - began).count());
-  if (ending.error.empty()) return log_info(summary);
-  log_warning(summary + ". " + ending.error);
+  const std::string summary = fmt::format("run {} {}", number, name_of(ending.state));
+  const std::int64_t took_ms = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - began).count();
+  const LogFields fields = {{"campaign", campaign.name}, {"run", number}, {"ms", took_ms}};
+  if (ending.error.empty()) return log_info(summary, fields);
+  log_warning(summary + ". " + ending.error, fields);
 }
 
 }  // namespace crowdcal

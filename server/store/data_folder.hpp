@@ -5,6 +5,8 @@
 
 namespace crowdcal {
 
+inline std::filesystem::path database_file_in(const std::filesystem::path& folder) { return folder / "crowdcal.db"; }
+
 // The folder that holds all of a server's state. It is made if need be, for its owner's eyes only, and locked against
 // other servers for as long as this object lives.
 class DataFolder {
@@ -13,7 +15,7 @@ class DataFolder {
   DataFolder(const DataFolder&) = delete;
   ~DataFolder();
 
-  std::filesystem::path database_file() const { return path_ / "crowdcal.db"; }
+  std::filesystem::path database_file() const { return database_file_in(path_); }
   std::filesystem::path admin_token_file() const { return path_ / "admin-token"; }
   // The token in that file. The first call makes one.
   std::string admin_token() const;

@@ -1,7 +1,5 @@
 #include "server/store/erasure.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -54,13 +52,13 @@ class Eraser {
 
   std::int64_t erased() const { return erased_; }
   const std::set<std::string>& affected() const { return affected_; }
-  std::size_t damaged() const { return damaged_; }
+  std::int64_t damaged() const { return damaged_; }
 
  private:
   void erase_sensor(std::int64_t id, const std::string& name, bool has_expired) {
     Series& unmerged = unmerged_[name];
     settle(unmerged);
-    const std::size_t damaged_before = damaged_;
+    const std::int64_t damaged_before = damaged_;
     const std::int64_t erased_before = erased_;
     std::set<std::int64_t> days;
     for (const DayRows& rows : rows_by_day(unmerged)) days.insert(rows.day);
@@ -229,7 +227,7 @@ class Eraser {
   std::map<std::string, Series> unmerged_;  // The times of the rows erased from uploads, by sensor.
   std::set<std::string> affected_;
   std::int64_t erased_ = 0;
-  std::size_t damaged_ = 0;
+  std::int64_t damaged_ = 0;
 };
 
 void forget_activity(Member& member, const TimeSpan& span) {
@@ -259,10 +257,10 @@ std::int64_t erase(Store& store, Campaign& campaign, const Erasure& erasure) {
       if (Member* member = state->find(name)) forget_activity(*member, erasure.span);
     }
   });
-  log_info(fmt::format("campaign {}: erased {} readings", campaign.name, eraser->erased()));
+  log_info("erased", {{"campaign", campaign.name}, {"readings", eraser->erased()}});
   if (eraser->damaged() > 0) {
-    log_warning(fmt::format("campaign {}: the erasure took {} damaged blocks or uploads whole", campaign.name,
-                            eraser->damaged()));
+    log_warning("the erasure took damaged blocks or uploads whole",
+                {{"campaign", campaign.name}, {"count", eraser->damaged()}});
   }
   return eraser->erased();
 }

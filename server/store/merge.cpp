@@ -1,7 +1,5 @@
 #include "server/store/merge.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "proto/text/time.hpp"
@@ -103,7 +101,8 @@ void merge_uploads(Store& store, Campaign& campaign, std::size_t enough_bytes) {
     if (backlog.bytes < enough_bytes) state->backlog_since_ms = wall_clock_ms();
   });
   for (const std::int64_t id : backlog.damaged) {
-    log_error(fmt::format("campaign {}: upload {} is damaged and was not merged", campaign.name, id));
+    ++store.damaged_reads();
+    log_error("an upload is damaged and was not merged", {{"campaign", campaign.name}, {"upload", id}});
   }
 }
 

@@ -1,7 +1,5 @@
 #include "server/store/retention.hpp"
 
-#include <fmt/format.h>
-
 #include "proto/text/time.hpp"
 #include "server/log.hpp"
 
@@ -42,7 +40,8 @@ bool expire_oldest_day(Store& store, Campaign& campaign, std::int64_t now_ms) {
   });
   if (!day) return false;
   store.purge_soon();
-  log_info(fmt::format("campaign {}: the readings of {:.10} expired", campaign.name, format_time(*day * kDayMs)));
+  log_info("a day's readings expired",
+           {{"campaign", campaign.name}, {"day", format_time(*day * kDayMs).substr(0, 10)}});
   return true;
 }
 

@@ -230,17 +230,22 @@ std::span<const std::string_view> migrations() {
   return kSteps;
 }
 
-void migrate(Database& db, std::span<const std::string_view> steps) {
+std::size_t schema_version(Database& db, std::size_t newest) {
   const bool is_new = db.integer("SELECT count(*) FROM sqlite_schema") == 0;
   if (!is_new && db.integer("PRAGMA application_id") != kApplicationId) {
     throw StoreError("it is not a crowdcal database");
   }
   const auto found = static_cast<std::size_t>(db.integer("PRAGMA user_version").value_or(0));
-  if (found > steps.size()) {
-    throw StoreError(fmt::format("a newer crowdcal wrote it (schema {}; this one knows up to {}). Upgrade crowdcal",
-                                 found, steps.size()));
+  if (found > newest) {
+    throw StoreError(
+        fmt::format("a newer crowdcal wrote it (schema {}; this one knows up to {}). Upgrade crowdcal", found, newest));
   }
-  if (is_new) db.execute_script("PRAGMA auto_vacuum = INCREMENTAL");
+  return found;
+}
+
+void migrate(Database& db, std::span<const std::string_view> steps) {
+  const std::size_t found = schema_version(db, steps.size());
+  if (found == 0) db.execute_script("PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL");
   for (std::size_t version = found; version < steps.size(); ++version) {
     Transaction transaction(db, Database::Mode::kWrite);
     db.execute_script(fmt::format("{}; PRAGMA application_id = {}; PRAGMA user_version = {}", steps[version],

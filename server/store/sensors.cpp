@@ -157,14 +157,21 @@ void save_activity(Store& store, Campaign& campaign) {
     }
   }
   if (unsaved.empty()) return;
-  store.writer().write([&](Database& db) {
+  const auto apply = [&](Database& db) {
     for (const auto& [id, activity] : unsaved) {
       const LastRejection& rejection = activity.last_rejection;
       db.execute("REPLACE INTO activity SELECT id, ?, ?, ?, ?, ?, ?, ?, ? FROM sensor WHERE id = ?",
                  activity.last_contact_ms, activity.newest_reading_ms, activity.accepted, activity.rejected,
                  activity.without_fix, rejection.time_ms, rejection.field, rejection.message, id);
     }
-  });
+  };
+  try {
+    store.writer().write(apply);
+  } catch (const StoreError&) {
+    const auto state = campaign.state.lock();
+    for (auto& [name, member] : state->members) member.is_activity_saved = false;
+    throw;
+  }
 }
 
 std::int64_t ensure_sensor(Database& db, std::int64_t campaign_id, const std::string& name, Origin origin) {

@@ -111,6 +111,12 @@ bool Store::purge() {
   return is_done;
 }
 
+void Store::probe_disk() {
+  writer_.write([](Database& db) {
+    db.execute_script("CREATE TABLE probe (data); INSERT INTO probe VALUES (zeroblob(262144)); DROP TABLE probe");
+  });
+}
+
 void Store::read(const std::function<void(Database&)>& work) {
   std::optional<Database> db;
   if (const auto idle = idle_readers_.lock(); !idle->empty()) {

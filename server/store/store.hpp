@@ -42,12 +42,15 @@ class Store {
   bool purge();
   void purge_soon() { is_purge_due_ = true; }
   bool is_purge_due() const { return is_purge_due_; }
+  // Makes a write that leaves nothing behind, to learn whether the disk takes writes again. Throws if it does not.
+  void probe_disk();
 
   // One short read transaction. A long one would keep the log from being reused, so copy out and then work.
   void read(const std::function<void(Database&)>& work);
   Writer& writer() { return writer_; }
   Guarded<TokenIndex>& tokens() { return tokens_; }
   std::atomic<std::size_t>& queued_bytes() { return queued_bytes_; }
+  std::atomic<std::size_t>& damaged_reads() { return damaged_reads_; }
   const DataFolder& folder() const { return folder_; }
   const StoreLimits& limits() const { return limits_; }
 
@@ -59,6 +62,7 @@ class Store {
   Guarded<std::map<std::string, std::shared_ptr<Campaign>, std::less<>>> campaigns_;
   Guarded<TokenIndex> tokens_;
   std::atomic<std::size_t> queued_bytes_ = 0;
+  std::atomic<std::size_t> damaged_reads_ = 0;
   std::atomic<bool> is_purge_due_ = true;  // A crash may have come between an erasure and its purge.
   Writer writer_;
   // After the writer, so that they close before it, and it can fold the log into the database as the last one out.

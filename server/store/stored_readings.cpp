@@ -1,7 +1,5 @@
 #include "server/store/stored_readings.hpp"
 
-#include <fmt/format.h>
-
 #include "server/log.hpp"
 #include "server/store/block_codec.hpp"
 #include "server/store/bytes.hpp"
@@ -19,6 +17,7 @@ StoredReadings::StoredReadings(Store& store, const CampaignSnapshot& snapshot)
   Backlog backlog;
   store.read([&](Database& db) { backlog = read_backlog(db, campaign_id_, choice); });
   damaged_uploads_ = backlog.damaged.size();
+  store.damaged_reads() += damaged_uploads_;
   for (const CampaignSnapshot::Entry& entry : snapshot.sensors) {
     index_of_id_.emplace(entry.id, sensor_ids_.size());
     sensor_ids_.push_back(entry.id);
@@ -102,7 +101,9 @@ Series StoredReadings::combine(std::uint32_t sensor, std::int64_t day, const std
         series.append(part);
       }
     } catch (const DamagedData&) {
-      if (damaged_blocks_.insert(block.id).second) log_error(fmt::format("block {} is damaged", block.id));
+      if (!damaged_blocks_.insert(block.id).second) continue;
+      ++store_.damaged_reads();
+      log_error("a block is damaged; crowdcal check says whose it is", {{"block", block.id}});
     }
   }
   const DayRows fresh = rows_on(unmerged_[sensor], day);

@@ -47,13 +47,13 @@ class Answer:
 
 
 class Server:
-    def __init__(self, folder, admin_token=ADMIN):
+    def __init__(self, folder, admin_token=ADMIN, **variables):
         self.log_file = Path(folder) / "log"
         self.admin_token = admin_token
         with self.log_file.open("w") as log:
             self.process = subprocess.Popen(
                 [PROGRAM, "serve", "--data", f"{folder}/data", "--listen", "127.0.0.1:0"],
-                env=os.environ | {"CROWDCAL_ADMIN_TOKEN": admin_token},
+                env=os.environ | {"CROWDCAL_ADMIN_TOKEN": admin_token} | variables,
                 stderr=log,
             )
 

@@ -79,7 +79,8 @@ class RealAnswers(ServerTest):
         for (method, path), operation in OPERATIONS.items():
             if operation["x-callers"]:
                 self.check(401, method, re.sub(r"{\w+}", "1", path), token="")
-        self.check(200, "GET", "/health")
+        for path in ("/health", "/ready", "/metrics"):
+            self.check(200, "GET", path)
         self.set_up_a_campaign()
         self.send_readings()
         self.calibrate()
