@@ -6,6 +6,8 @@ COPY scripts/common.sh scripts/common.sh
 COPY scripts/packages/build scripts/packages/npm scripts/packages/
 RUN bash -c 'source scripts/common.sh && install_packages build npm'
 COPY . .
+# Behind a proxy that inspects TLS, npm needs the path of its certificate.
+ARG NODE_EXTRA_CA_CERTS
 RUN scripts/build && strip build/crowdcal
 # The packages of the libraries that the program loads, whether dpkg knows them under /lib or under /usr/lib.
 RUN objdump -p build/crowdcal | awk '$1 == "NEEDED" { print "*/" $2 }' | xargs dpkg --search >/tmp/owners \

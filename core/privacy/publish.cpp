@@ -123,10 +123,11 @@ class Publication {
       add_if_sound(readings, day, correct, row, grid_.key({day.series.lat[row], day.series.lon[row]}));
     }
     std::ranges::stable_sort(readings, {}, cell_of);
+    const auto is_break = [&](const Value& one, const Value& next) {
+      return cell_of(one) != cell_of(next) || next.time_ms - one.time_ms >= rules_.stop_ms;
+    };
     for (auto first = readings.begin(), last = first; first != readings.end(); first = last) {
-      while (++last != readings.end() && cell_of(*last) == cell_of(*first) &&
-             last->time_ms - (last - 1)->time_ms < rules_.stop_ms) {
-      }
+      last = std::ranges::next(std::adjacent_find(first, readings.end(), is_break), 1, readings.end());
       const std::span<const Value> visit(first, last);
       visits_.emplace_back(*first).value = quantity_.scale == Scale::kDecibel
                                                ? mean_of(visit, quantity_.scale)

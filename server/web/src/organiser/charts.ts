@@ -41,6 +41,10 @@ function axis(label: string): uPlot.Axis {
   return { label, font, labelFont: font, labelSize: 20, stroke: "#53616e", grid: lines, ticks: { ...lines, size: 4 } };
 }
 
+function widthOfLabels(_: uPlot, labels: string[] | null): number {
+  return 14 + 7.5 * Math.max(2, ...(labels ?? []).map(({ length }) => length));
+}
+
 function seriesOf({ kind, colour }: Layer): uPlot.Series {
   if (kind === "dots") return { paths: () => null, points: { show: true, size: 6, width: 0, fill: `${colour}b0` } };
   const paths = kind === "bars" ? uPlot.paths.bars?.({ size: [0.8], align: 1 }) : undefined;
@@ -72,7 +76,10 @@ export function chart({ x, xLabel, isTime = false, yLabel, layers, height = 300 
       x: { time: isTime },
       y: fromZero ? { range: { min: { hard: 0, soft: 0, mode: 1 as const }, max: { pad: 0.1 } } } : {},
     },
-    axes: [{ ...axis(xLabel), size: isTime ? 40 : 26, ...(isTime && { values: TIME_TICKS }) }, axis(yLabel)],
+    axes: [
+      { ...axis(xLabel), size: isTime ? 40 : 26, ...(isTime && { values: TIME_TICKS }) },
+      { ...axis(yLabel), size: widthOfLabels },
+    ],
   };
   const element = h("div", { className: "chart", role: "img", ariaLabel: `${yLabel} against ${xLabel}` });
   let plot: uPlot | undefined;
