@@ -9,7 +9,7 @@ import tempfile
 import unittest
 
 from commands import clean_environment
-from harness import PROGRAM, output_of
+from harness import PROGRAM, eventually, output_of
 
 
 class Demo(unittest.TestCase):
@@ -34,6 +34,16 @@ class Demo(unittest.TestCase):
         self.assertEqual(post["accepted"], 1)
         status = output_of("env", *shlex.split(re.search(r"^  (CROWDCAL_TOKEN=.*)", text, re.M)[1]))
         self.assertIn(fetch["calibrations"][0]["sensor"], status)
+
+        address, token = re.search(r"The organiser +(\S+)/#token=(\w+)", text).groups()
+
+        def get(path):
+            url = f"{address}/v1/campaigns/{path}"
+            return json.loads(output_of("curl", "-H", f"Authorization: Bearer {token}", url))
+
+        eventually(lambda: get("demo/public")["quantities"][0]["days"])
+        microphones = eventually(lambda: [one for one in get("microphones/geometry")["microphones"] if one["position"]])
+        self.assertEqual(len(microphones), 8)
 
         demo.send_signal(signal.SIGINT)
         self.assertEqual(demo.wait(30), 0)
