@@ -86,9 +86,21 @@ async function dayMap({ quantity, unit }: Quantity, day: string): Promise<Child>
   ];
 }
 
-function explorer({ quantities }: Index): Child {
+/** A feed that has just been turned on fills within moments, so this looks again, ever less often. */
+function untilPublished(): HTMLElement {
+  const place = h("section", "card", empty("Nothing has been published yet."));
+  const look = async (waitMs: number) => {
+    const index = await api.get<Index>("public").catch(() => undefined);
+    if (index?.quantities.some(({ days }) => days.length > 0)) place.replaceWith(explorer(index));
+    else setTimeout(look, waitMs, Math.min(2 * waitMs, 300_000));
+  };
+  setTimeout(look, 1000, 1000);
+  return place;
+}
+
+function explorer({ quantities }: Index): HTMLElement {
   const published = quantities.filter(({ days }) => days.length > 0);
-  if (published.length === 0) return h("section", "card", empty("Nothing has been published yet."));
+  if (published.length === 0) return untilPublished();
   const [place, dayField] = [h("div", "stack"), h("div")];
   const choose = (name?: string) => {
     const chosen = published.find(({ quantity }) => quantity === name);

@@ -36,15 +36,18 @@ export async function fromOffToAMapOnTiles(browser, server) {
 
     await page.goto(`${server.url}/#token=${ADMIN}&campaign=city`);
     await page.getByRole("link", { name: "Enrol", exact: true }).click();
-    await press(page, "Approve these 3");
-    await page.getByText("Waiting for approval").waitFor({ state: "detached" });
+    await page.getByRole("button", { name: "Approve", exact: true }).last().click();
+    await sees(page, "Waiting for approval (2)");
     await page.getByRole("link", { name: "Publish" }).click();
     await press(page, "Turn on");
     await sees(page, address);
     await press(page, "Sign out");
-    await eventually(async () => (await server.call("GET", "city/public")).quantities[0].days.length);
 
+    // One approved sensor is no crowd. The map appears by itself once there are three.
     await page.goto(address);
+    await sees(page, "Nothing has been published yet");
+    await server.call("PATCH", "city/sensors", [{ sensor: "ann" }, { sensor: "bo" }]);
+    await server.run("city");
     await sees(page, "4 Mar 2026, 08:00 to 09:00");
     await page.getByRole("application", { name: "Map" }).tap();
     assert.match(await page.getByRole("tooltip").textContent(), /^20 .*ug\/m3$/);
