@@ -53,7 +53,7 @@ void restore(const fs::path& file, const fs::path& data_folder) {
   Database db = open_to_inspect(file);
   const DataFolder folder(data_folder);
   // A log left from another database would be played into this one.
-  if (!fs::is_empty(folder.database_file()) || fs::exists(folder.database_file() += "-wal")) {
+  if (!fs::is_empty(folder.database_file()) || fs::exists(folder.database_file().string() + "-wal")) {
     throw std::runtime_error(data_folder.string() +
                              " holds a database already; move the folder aside, or name a new one");
   }

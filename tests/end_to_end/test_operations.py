@@ -56,6 +56,8 @@ class Backup(OperationsTest):
         self.assertEqual(len(self.server.export("pm25")), 576 + len(sent))
 
         output_of(PROGRAM, "restore", self.copy, "--data", self.folder / "new/data")
+        with closing(sqlite3.connect(self.folder / "new/data/crowdcal.db")) as db:
+            self.assertEqual(db.execute("PRAGMA auto_vacuum").fetchone(), (2,))  # Or it could never shrink.
         restored = Server(self.folder / "new")
         self.addCleanup(restored.stop)
         self.assertLessEqual(before, set(restored.export("sensor", "time", "pm25")))
