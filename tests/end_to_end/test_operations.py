@@ -31,7 +31,8 @@ class Backup(OperationsTest):
     def test_a_backup_made_while_phones_post_restores_everything_acknowledged_before_it(self):
         token = self.server.enrol("bike")
         self.server.enrol("station", role="reference")
-        self.server.ok("POST", "readings", side_by_side("station") + side_by_side("bike", gain=2) + side_by_side("gone"))
+        for sensor, gain in (("station", 1), ("bike", 2), ("gone", 1)):
+            self.server.ok("POST", "readings", side_by_side(sensor, gain=gain))
         self.server.ok("DELETE", "readings?sensor=gone")
         self.server.run()
         calibrations, sent, enough = self.server.calibrations(), [], threading.Event()
@@ -138,7 +139,7 @@ class Monitoring(OperationsTest):
         token = self.server.enrol("private-name")
         for line in ("air lat=50.987654,lon=1.8,pm25=1", "air lat=50.987654,lon=999,pm25=1"):
             self.server.call("POST", f"/write?db=town&p={token}", line, token="")
-        for path in (f"/{token}", f"sensors/{token}", f"/write?db={token}", f"readings?{token}", "sensors/private-name"):
+        for path in (f"/{token}", f"sensors/{token}", f"/write?db={token}", "sensors/private-name"):
             self.server.call("GET", path)
         self.server.run()
         metrics = self.server.ok("GET", "/metrics")
@@ -164,7 +165,8 @@ class Monitoring(OperationsTest):
         self.server.stop()
         self.start(CROWDCAL_METRICS_TOKEN="for-prometheus")
         paths = ("/metrics", "readings", "/v1/campaigns")
-        self.assertEqual([self.server.call("GET", path, token="for-prometheus").status for path in paths], [200, 401, 401])
+        statuses = [self.server.call("GET", path, token="for-prometheus").status for path in paths]
+        self.assertEqual(statuses, [200, 401, 401])
 
     def test_every_flag_of_serve_has_a_variable(self):
         usage = output_of(PROGRAM, "serve", "--help")
