@@ -189,9 +189,8 @@ bool BatchBuilder::end_row() {
   if (!error_) {
     const std::int64_t time_ms = judge_time();
     const Position position = judge_position();
-    if (options_.is_erased && options_.is_erased(sensor, time_ms)) {
-      reject("time", "the readings of this time have been erased, and are not taken again");
-    }
+    const std::string_view objection = options_.objection ? options_.objection(sensor, time_ms) : "";
+    if (!objection.empty()) reject("time", std::string(objection));
     if (!error_) accept(sensor, time_ms, position);
   }
   if (error_) record_rejection(sensor);

@@ -43,8 +43,8 @@ Answer answer_to(const Route& route, Call& call) try {
 }
 
 // By then the status has gone out, so the log is the only place for the cause.
-http::Stream logging_failure(http::Stream stream) {
-  return [stream = std::move(stream)](std::string& out) {
+http::Stream logging_failure(http::Stream stream, FairShares::Claim claim) {
+  return [stream = std::move(stream), claim = std::move(claim)](std::string& out) {
     try {
       return stream(out);
     } catch (const std::exception& error) {
@@ -58,7 +58,7 @@ void handle(const Route& route, Call& call) {
   Answer answer = answer_to(route, call);
   if (const auto* problem = std::get_if<Problem>(&answer)) return call.reply(refusal(*problem, route.dialect));
   if (auto* response = std::get_if<http::Response>(&answer)) {
-    if (response->stream) response->stream = logging_failure(std::move(response->stream));
+    if (response->stream) response->stream = logging_failure(std::move(response->stream), call.claim);
     call.reply(std::move(*response));
   }
 }
@@ -84,7 +84,10 @@ std::variant<http::Admission, http::Response> Api::admit(const http::Request& re
   Call call{store_, scheduler_, request, entry->pattern, route.dialect, &pages_, &traffic_};
   std::optional<Problem> problem = gate_.check(route, call);
   if (!problem) problem = check_encoding(request);
+  std::optional<FairShares::Claim> claim = problem ? FairShares::Claim() : shares_.claim(route, call);
+  if (!claim) problem = Problem{503, "This token has too many requests under way. Try again shortly."};
   if (problem) return counted(&route, refusal(*problem, route.dialect));
+  call.claim = claim.value_or(nullptr);
   return http::Admission{route.body_limit, [this, &route, call = std::move(call)](http::Reply reply) mutable {
                            call.reply = [this, &route, began = Traffic::Clock::now(),
                                          reply = std::move(reply)](http::Response response) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "server/api/fair_share.hpp"
 #include "server/api/gate.hpp"
 #include "server/api/traffic.hpp"
 #include "server/http/service.hpp"
@@ -39,6 +40,7 @@ class Api final : public http::Service {
   http::Workers& workers_;
   Gate gate_;
   Traffic traffic_;
+  FairShares shares_;
   std::size_t most_waiting_;
   std::vector<Entry> entries_;
 };

@@ -32,6 +32,7 @@ struct Call {
   std::shared_ptr<Campaign> campaign;  // Null on a route that names none, or may name a new one.
   std::string_view body;               // Inflated.
   http::Reply reply;                   // For a handler that returns AnswersLater.
+  std::shared_ptr<void> claim;         // On its token's fair share.
 
   bool is_admin() const { return token->kind == TokenKind::kAdmin; }
   // The part of the path that stands for a name in the route's pattern.

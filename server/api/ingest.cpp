@@ -80,13 +80,33 @@ struct Conclusion {
   }
 };
 
+Problem past_limit(UploadRefusal refusal, const StoreLimits& limits) {
+  if (refusal == UploadRefusal::kEnoughForToday) {
+    return {503,
+            fmt::format("A sensor may send {} readings a day. Nothing was stored; send the rest after midnight UTC.",
+                        limits.own_rows_sent_a_day)};
+  }
+  const bool is_own = refusal == UploadRefusal::kTooManyOwnValueNames;
+  return {400,
+          fmt::format("A {} may have {} names of values beside those in the settings, and these readings would add "
+                      "more. Nothing was stored.",
+                      is_own ? "sensor" : "campaign", is_own ? limits.own_value_names : limits.value_names)};
+}
+
 // The one path of every wire format: decode, check the token's rights, store, and only then answer.
 template <class Decode>
 Answer ingest(Call& call, Decode decode) {
   const std::shared_ptr<const Setup> setup = call.campaign->state.lock()->setup;
   const std::shared_ptr<const ErasedSpans> erased = call.campaign->state.lock()->erased;
+  const std::shared_ptr<const FullDays> full_days = call.campaign->state.lock()->full_days;
   DecodeOptions options{.now_ms = wall_clock_ms(), .sensor = call.token->sensor, .vocabulary = &setup->vocabulary};
-  if (erased->erasures() > 0) options.is_erased = std::bind_front(&ErasedSpans::covers, erased.get());
+  if (erased->erasures() > 0 || !full_days->is_empty()) {
+    options.objection = [&](std::string_view sensor, std::int64_t time_ms) -> std::string_view {
+      if (erased->covers(sensor, time_ms)) return "the readings of this time have been erased, and are not taken again";
+      return full_days->covers(sensor, time_ms) ? "the sensor has all the readings that one day can hold; send means"
+                                                : "";
+    };
+  }
   DecodeResult decoded = decode(options);
   if (!decoded) return noted(call, {decoded.error().too_large ? 413 : 400, decoded.error().message});
   if (std::optional<Problem> problem = check_rights(call, decoded->batch.sensor_names, decoded->rejections))
@@ -101,13 +121,11 @@ Answer ingest(Call& call, Decode decode) {
     conclude(nullptr);
     return AnswersLater{};
   }
+  const Sender sender = call.token->kind == TokenKind::kSensor ? Sender::kSensorItself : Sender::kOperator;
   const std::optional<UploadRefusal> refused =
-      append_upload(call.store, call.campaign, decoded->batch, std::move(conclude), erased->erasures());
+      append_upload(call.store, call.campaign, decoded->batch, std::move(conclude), erased->erasures(), sender);
   if (!refused) return AnswersLater{};
-  if (*refused == UploadRefusal::kBusy) return too_busy();
-  return noted(call, {400, fmt::format("A campaign holds up to {} names of values beside those in its settings, and "
-                                       "these readings would add more. Nothing was stored.",
-                                       call.store.limits().value_names)});
+  return *refused == UploadRefusal::kBusy ? too_busy() : noted(call, past_limit(*refused, call.store.limits()));
 }
 
 }  // namespace

@@ -3,6 +3,21 @@
 #include <algorithm>
 
 namespace crowdcal {
+namespace {
+
+void spell_as_settings_do(const std::set<std::string>& stored, CampaignSnapshot& snapshot) {
+  std::set<std::string> names;
+  for (const std::string& name : stored) {
+    const Vocabulary::Meaning* meaning = snapshot.setup->vocabulary.find(name);
+    const bool is_known =
+        meaning != nullptr && meaning->kind == FieldKind::kValue && meaning->rank == Vocabulary::kOwnName;
+    names.insert(is_known ? meaning->name : name);
+    if (is_known && meaning->name != name) snapshot.respellings.emplace(name, meaning->name);
+  }
+  snapshot.value_names.assign(names.begin(), names.end());
+}
+
+}  // namespace
 
 Member* CampaignState::find(const std::string& sensor) {
   const auto found = members.find(sensor);
@@ -22,18 +37,21 @@ std::vector<Sensor> CampaignSnapshot::copy_sensors() const {
 
 CampaignSnapshot snapshot_of(Campaign& campaign, const std::optional<std::string>& only_sensor) {
   CampaignSnapshot snapshot{.campaign_id = campaign.id};
+  std::set<std::string> value_names;
   {
     const auto state = campaign.state.lock();
     snapshot.revision = state->revision();
     snapshot.setup = state->setup;
-    snapshot.value_names.assign(state->value_names.begin(), state->value_names.end());
     snapshot.results = state->results;
     if (!only_sensor) {
+      value_names = state->value_names;
       for (const auto& [name, member] : state->members) snapshot.sensors.push_back({member.id, member.sensor});
     } else if (const Member* member = state->find(*only_sensor)) {
+      value_names = member->value_names;
       snapshot.sensors.push_back({member->id, member->sensor});
     }
   }
+  spell_as_settings_do(value_names, snapshot);
   std::ranges::sort(snapshot.sensors, {}, [](const auto& entry) -> const std::string& { return entry.sensor->name; });
   return snapshot;
 }

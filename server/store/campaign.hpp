@@ -13,6 +13,7 @@
 #include "proto/api/overview.hpp"
 #include "proto/readings/vocabulary.hpp"
 #include "server/store/erased.hpp"
+#include "server/store/full_days.hpp"
 #include "server/store/guarded.hpp"
 
 namespace crowdcal {
@@ -48,6 +49,11 @@ struct Member {
   std::array<CachedAnswer, 2> calibration_answers;  // For others, and for the admin.
   std::int64_t erasure_day = 0;
   int erasures_that_day = 0;
+  std::set<std::string> value_names;
+  // Of what its own token has sent.
+  std::size_t unmerged_rows = 0;
+  std::int64_t sending_day = 0;
+  std::size_t rows_sent_that_day = 0;
 };
 
 // All that requests need of a campaign, so that the busy ones never wait for the database. But for activity, which is
@@ -55,9 +61,10 @@ struct Member {
 struct CampaignState {
   std::shared_ptr<const Setup> setup;
   std::unordered_map<std::string, Member> members;
-  std::set<std::string> value_names;
-  ResultsByQuantity results;  // The last good one of each quantity.
+  std::set<std::string> value_names;  // Of all members.
+  ResultsByQuantity results;          // The last good one of each quantity.
   std::shared_ptr<const ErasedSpans> erased = std::make_shared<ErasedSpans>();
+  std::shared_ptr<const FullDays> full_days = std::make_shared<FullDays>();
 
   std::map<std::string, Activity> unknown_senders;
 
@@ -96,8 +103,10 @@ struct CampaignSnapshot {
   std::int64_t campaign_id = 0;
   std::int64_t revision = 0;
   std::shared_ptr<const Setup> setup;
-  std::vector<Entry> sensors;  // By name.
-  std::vector<std::string> value_names;
+  std::vector<Entry> sensors;            // By name.
+  std::vector<std::string> value_names;  // Of these sensors, as the settings spell them.
+  // Names that were stored before the settings spelt them another way, such as PM25 for pm25.
+  std::map<std::string, std::string> respellings;
   ResultsByQuantity results;
 
   std::vector<Sensor> copy_sensors() const;

@@ -244,12 +244,13 @@ std::int64_t erase(Store& store, Campaign& campaign, const Erasure& erasure) {
   const auto apply = [&](Database& db) {
     eraser.emplace(db, campaign, erasure).erase();
     fresh.results = load_last_good_results(db, campaign.id);
-    load_upload_state(db, campaign.id, fresh);
+    load_upload_state(db, campaign.id, store.limits(), fresh);
   };
   store.writer().write(apply, [&] {
     const auto state = campaign.state.lock();
     ++state->edits;
     state->erased = fresh.erased;
+    state->full_days = fresh.full_days;
     state->backlog_bytes = fresh.backlog_bytes;
     state->results = fresh.results;
     state->forget_cached_answers();

@@ -78,8 +78,10 @@ void merge_uploads(Store& store, Campaign& campaign, std::size_t enough_bytes) {
   });
 
   std::vector<NewBlock> blocks;
+  std::unordered_map<std::string, std::size_t> rows_merged;
   for (auto& entry : backlog.by_sensor) {
     Series series = std::move(entry.second);
+    rows_merged[entry.first] = series.size();
     settle(series);
     store.read([&](Database& db) {
       const auto id = db.integer("SELECT id FROM sensor WHERE campaign_id = ? AND name = ?", campaign.id, entry.first);
@@ -90,15 +92,24 @@ void merge_uploads(Store& store, Campaign& campaign, std::size_t enough_bytes) {
   // A run reads a day at a time, so a day's blocks should lie together.
   std::ranges::sort(blocks, {}, [](const NewBlock& block) { return std::pair(block.day, block.sensor_id); });
 
+  std::shared_ptr<const FullDays> full_days;
   const auto apply = [&](Database& db) {
     if (backlog.last_upload != 0) delete_merged(db, campaign.id, merged, backlog);
     for (const NewBlock& block : blocks) save(db, campaign.id, block);
+    full_days = std::make_shared<FullDays>(db, campaign.id, store.limits().rows_a_day);
   };
   store.writer().write(apply, [&] {
     const auto state = campaign.state.lock();
     const bool is_all = state->last_upload <= std::max(merged, backlog.last_upload);
     state->backlog_bytes = is_all ? 0 : state->backlog_bytes - std::min(state->backlog_bytes - 1, backlog.bytes);
-    if (backlog.bytes < enough_bytes) state->backlog_since_ms = wall_clock_ms();
+    state->full_days = full_days;
+    bool is_pressing = backlog.bytes >= enough_bytes;
+    for (auto& [name, member] : state->members) {
+      if (member.unmerged_rows == 0) continue;
+      member.unmerged_rows -= is_all ? member.unmerged_rows : std::min(member.unmerged_rows, rows_merged[name]);
+      is_pressing |= member.unmerged_rows >= store.limits().own_unmerged_rows / 4;
+    }
+    if (!is_pressing) state->backlog_since_ms = wall_clock_ms();
   });
   for (const std::int64_t id : backlog.damaged) {
     ++store.damaged_reads();

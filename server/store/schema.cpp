@@ -22,12 +22,6 @@ CREATE TABLE campaign (
   expired_before_ms INTEGER  -- Retention has deleted readings up to here.
 ) STRICT;
 
-CREATE TABLE value_name (
-  campaign_id INTEGER NOT NULL REFERENCES campaign ON DELETE CASCADE,
-  name        TEXT NOT NULL,
-  PRIMARY KEY (campaign_id, name)
-) STRICT, WITHOUT ROWID;
-
 CREATE TABLE dictionary (
   campaign_id INTEGER NOT NULL REFERENCES campaign ON DELETE CASCADE,
   quantity    TEXT NOT NULL,
@@ -46,6 +40,12 @@ CREATE TABLE sensor (
   stamp           TEXT NOT NULL DEFAULT 'start',
   UNIQUE (campaign_id, name)
 ) STRICT;
+
+CREATE TABLE value_name (
+  sensor_id INTEGER NOT NULL REFERENCES sensor ON DELETE CASCADE,
+  name      TEXT NOT NULL,
+  PRIMARY KEY (sensor_id, name)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE sensor_fact (
   sensor_id    INTEGER NOT NULL REFERENCES sensor ON DELETE CASCADE,
@@ -103,6 +103,7 @@ CREATE TABLE block (
 ) STRICT;
 CREATE INDEX block_by_day ON block (campaign_id, day);
 CREATE INDEX block_by_sensor ON block (sensor_id, day);
+CREATE INDEX large_block ON block (campaign_id, readings) WHERE readings >= 1000;
 
 -- Readings in these spans are refused. The empty name stands for every sensor.
 CREATE TABLE erased_span (

@@ -32,7 +32,8 @@ Database Store::open_and_load() try {
     state->edits = row.integer(4);
     state->results = load_last_good_results(db, campaign->id);
     load_members(db, campaign->id, *state);
-    load_upload_state(db, campaign->id, *state);
+    load_value_names(db, campaign->id, *state);
+    load_upload_state(db, campaign->id, limits_, *state);
     load_run_state(db, campaign->id, *state);
   }
   *tokens_.lock() = load_tokens(db);

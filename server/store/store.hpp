@@ -20,6 +20,12 @@ struct StoreLimits {
   std::size_t queued_bytes = 128 << 20;   // Of uploads that wait for their commit.
   std::size_t backlog_bytes = 256 << 20;  // Of a campaign's uploads that wait for a merge.
   std::size_t value_names = 256;          // In a campaign, beside those that its settings name.
+  std::size_t rows_a_day = 1'000'000;     // Of one sensor, by the readings' times. From 4,000 up.
+
+  // For a sensor's own token, which must not be able to crowd out the others.
+  std::size_t own_value_names = 32;
+  std::size_t own_unmerged_rows = 250'000;
+  std::size_t own_rows_sent_a_day = 2'000'000;
 };
 
 using TokenIndex = std::map<Digest, std::shared_ptr<const Token>>;

@@ -7,9 +7,24 @@
 #include "server/store/uploads.hpp"
 
 namespace crowdcal {
+namespace {
+
+// Where a row has both, the value under the settings' spelling is the later one.
+void respell(Series& series, const std::string& stored, const std::string& wanted) {
+  const auto column = std::ranges::find(series.columns, stored, &Column::name);
+  if (column == series.columns.end()) return;
+  const std::vector<double> earlier = std::move(column->values);
+  series.columns.erase(column);
+  std::vector<double>& values = series.column(wanted).values;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (std::isnan(values[row])) values[row] = earlier[row];
+  }
+}
+
+}  // namespace
 
 StoredReadings::StoredReadings(Store& store, const CampaignSnapshot& snapshot)
-    : store_(store), campaign_id_(snapshot.campaign_id) {
+    : store_(store), campaign_id_(snapshot.campaign_id), respellings_(snapshot.respellings) {
   BacklogChoice choice;
   if (snapshot.sensors.size() == 1) {
     choice.wants = [&](const std::string& sensor) { return sensor == snapshot.sensors[0].sensor->name; };
@@ -109,6 +124,7 @@ Series StoredReadings::combine(std::uint32_t sensor, std::int64_t day, const std
   const DayRows fresh = rows_on(unmerged_[sensor], day);
   if (fresh.first < fresh.last) series.append(unmerged_[sensor], fresh.first, fresh.last);
   settle(series);
+  for (const auto& [stored, wanted] : respellings_) respell(series, stored, wanted);
   return series;
 }
 

@@ -38,6 +38,7 @@ class StoredReadings final : public ReadingSource {
 
   Store& store_;
   std::int64_t campaign_id_;
+  std::map<std::string, std::string> respellings_;
   std::vector<std::int64_t> sensor_ids_;
   std::unordered_map<std::int64_t, std::uint32_t> index_of_id_;
   // Copied before any block is read. A merge in between then shows rows twice, which is harmless, and never hides them.

@@ -13,8 +13,9 @@ namespace {
 // One sensor's part in an upload.
 struct Share {
   std::string sensor;
-  bool is_new = false;
-  std::int64_t new_id = 0;
+  std::optional<std::int64_t> known_id;
+  std::int64_t id = 0;
+  std::vector<std::string> new_value_names;
   std::int64_t rows = 0;
   std::int64_t without_fix = 0;
   std::int64_t newest_ms = kBeforeAll;
@@ -29,35 +30,82 @@ std::vector<Share> shares_in(const Batch& batch) {
     share.without_fix += Position{batch.rows.lat[row], batch.rows.lon[row]}.is_fix() ? 0 : 1;
     share.newest_ms = std::max(share.newest_ms, batch.rows.time_ms[row]);
   }
+  for (const Column& column : batch.rows.columns) {
+    std::vector<char> has_it(shares.size());
+    for (std::size_t row = 0; row < column.values.size(); ++row) {
+      if (!std::isnan(column.values[row])) has_it[batch.sensor[row]] = 1;
+    }
+    for (std::size_t sensor = 0; sensor < shares.size(); ++sensor) {
+      if (has_it[sensor] != 0) shares[sensor].new_value_names.push_back(column.name);
+    }
+  }
   return shares;
 }
 
-bool is_named_in(const Settings& settings, const std::string& name) {
-  return std::ranges::any_of(settings.quantities, [&](const QuantitySettings& quantity) {
-    return quantity.name == name || std::ranges::count(quantity.covariates, name) > 0;
-  });
+std::size_t count_beside_settings(const auto& names, const Setup& setup) {
+  return std::ranges::count_if(names, [&](const std::string& name) { return setup.vocabulary.find(name) == nullptr; });
+}
+
+bool would_pass(std::size_t limit, const std::set<std::string>& held, const auto& added, const Setup& setup) {
+  const std::size_t more = count_beside_settings(added, setup);
+  return more > 0 && count_beside_settings(held, setup) + more > limit;
 }
 
 struct PendingUpload {
   std::shared_ptr<Campaign> campaign;
   std::string bytes;
   std::vector<Share> shares;
-  std::vector<std::string> new_value_names;
   std::int64_t erasures = 0;
   std::int64_t id = 0;
+  bool is_charged = false;                       // To the sensor that sent it.
+  std::optional<std::int64_t> most_value_names;  // Which that sensor may then have, whatever else it sent meanwhile.
 
-  std::optional<UploadRefusal> find_what_is_new(const Batch& batch, const StoreLimits& limits) {
+  std::optional<UploadRefusal> admit(const StoreLimits& limits, Sender sender) {
     const auto state = campaign->state.lock();
     if (state->backlog_bytes > limits.backlog_bytes) return UploadRefusal::kBusy;
-    for (Share& share : shares) share.is_new = state->find(share.sensor) == nullptr;
-    for (const Column& column : batch.rows.columns) {
-      if (state->value_names.contains(column.name)) continue;
-      if (std::ranges::all_of(column.values, [](double value) { return std::isnan(value); })) continue;
-      const bool is_full = state->value_names.size() + new_value_names.size() >= limits.value_names;
-      if (is_full && !is_named_in(state->setup->settings, column.name)) return UploadRefusal::kTooManyValueNames;
-      new_value_names.push_back(column.name);
+    std::set<std::string> new_to_campaign;
+    for (Share& share : shares) {
+      if (const Member* member = state->find(share.sensor)) {
+        share.known_id = member->id;
+        std::erase_if(share.new_value_names, [&](const auto& name) { return member->value_names.contains(name); });
+      }
+      for (const std::string& name : share.new_value_names) {
+        if (!state->value_names.contains(name)) new_to_campaign.insert(name);
+      }
     }
+    if (would_pass(limits.value_names, state->value_names, new_to_campaign, *state->setup)) {
+      return UploadRefusal::kTooManyValueNames;
+    }
+    Member* member = sender == Sender::kSensorItself ? state->find(shares.front().sensor) : nullptr;
+    return member == nullptr ? std::nullopt : charge(*state, *member, limits);
+  }
+
+  std::optional<UploadRefusal> charge(CampaignState& state, Member& member, const StoreLimits& limits) {
+    const Share& share = shares.front();
+    if (would_pass(limits.own_value_names, member.value_names, share.new_value_names, *state.setup)) {
+      return UploadRefusal::kTooManyOwnValueNames;
+    }
+    if (!share.new_value_names.empty()) {
+      const std::size_t held = member.value_names.size() + share.new_value_names.size();
+      most_value_names = held + limits.own_value_names;
+    }
+    const std::int64_t today = day_of(wall_clock_ms());
+    if (std::exchange(member.sending_day, today) != today) member.rows_sent_that_day = 0;
+    if (member.rows_sent_that_day >= limits.own_rows_sent_a_day) return UploadRefusal::kEnoughForToday;
+    if (member.unmerged_rows >= limits.own_unmerged_rows) return UploadRefusal::kBusy;
+    member.rows_sent_that_day += share.rows;
+    member.unmerged_rows += share.rows;
+    is_charged = true;
     return std::nullopt;
+  }
+
+  void refund() const {
+    const auto state = campaign->state.lock();
+    Member* member = is_charged ? state->find(shares.front().sensor) : nullptr;
+    if (member == nullptr) return;
+    const std::size_t rows = shares.front().rows;
+    member->rows_sent_that_day -= std::min(rows, member->rows_sent_that_day);
+    member->unmerged_rows -= std::min(rows, member->unmerged_rows);
   }
 
   void apply(Database& db) {
@@ -66,24 +114,31 @@ struct PendingUpload {
       throw StoreError("an erasure overtook the upload");
     }
     for (Share& share : shares) {
-      if (share.is_new) share.new_id = ensure_sensor(db, campaign->id, share.sensor, Origin::kSeen);
+      share.id = share.known_id ? *share.known_id : ensure_sensor(db, campaign->id, share.sensor, Origin::kSeen);
+      for (const std::string& name : share.new_value_names) {
+        db.execute("INSERT OR IGNORE INTO value_name (sensor_id, name) VALUES (?, ?)", share.id, name);
+      }
     }
-    for (const std::string& name : new_value_names) {
-      db.execute("INSERT OR IGNORE INTO value_name (campaign_id, name) VALUES (?, ?)", campaign->id, name);
+    if (most_value_names &&
+        db.integer("SELECT count(*) FROM value_name WHERE sensor_id = ?", shares.front().id) > most_value_names) {
+      throw StoreError("other uploads took the sensor's names of values first");
     }
     db.execute("INSERT INTO upload (campaign_id, data) VALUES (?, ?)", campaign->id, Blob{bytes});
     id = db.last_id();
   }
 
-  void mirror() const {
+  void mirror(const StoreLimits& limits) const {
     const std::int64_t now_ms = wall_clock_ms();
     const auto state = campaign->state.lock();
     state->last_upload = id;
     if (state->backlog_bytes == 0) state->backlog_since_ms = now_ms;
     state->backlog_bytes += bytes.size();
-    state->value_names.insert(new_value_names.begin(), new_value_names.end());
     for (const Share& share : shares) {
-      Member& member = add_member(*state, share.new_id, share.sensor, Origin::kSeen);
+      Member& member = add_member(*state, share.id, share.sensor, Origin::kSeen);
+      member.value_names.insert(share.new_value_names.begin(), share.new_value_names.end());
+      state->value_names.insert(share.new_value_names.begin(), share.new_value_names.end());
+      // This brings the merge forward, so that a sensor that empties a long queue seldom has to wait for it.
+      if (member.unmerged_rows >= limits.own_unmerged_rows / 4) state->backlog_since_ms = 0;
       const SensorFacts* facts = member.sensor->facts_at(share.newest_ms);
       Activity& activity = member.activity;
       activity.last_contact_ms = now_ms;
@@ -98,20 +153,22 @@ struct PendingUpload {
 }  // namespace
 
 std::optional<UploadRefusal> append_upload(Store& store, std::shared_ptr<Campaign> campaign, const Batch& batch,
-                                           std::function<void(const std::exception_ptr&)> done, std::int64_t erasures) {
+                                           std::function<void(const std::exception_ptr&)> done, std::int64_t erasures,
+                                           Sender sender) {
   if (store.queued_bytes() > store.limits().queued_bytes) return UploadRefusal::kBusy;
   const auto upload = std::make_shared<PendingUpload>();
   upload->campaign = std::move(campaign);
   upload->erasures = erasures;
   upload->shares = shares_in(batch);
-  if (const auto refusal = upload->find_what_is_new(batch, store.limits())) return refusal;
+  if (const auto refusal = upload->admit(store.limits(), sender)) return refusal;
   upload->bytes = encode_upload(batch);
 
   store.queued_bytes() += upload->bytes.size();
   store.writer().submit({[pending = upload.get()](Database& db) { pending->apply(db); },
                          [&store, upload, done = std::move(done)](const std::exception_ptr& error) {
                            store.queued_bytes() -= upload->bytes.size();
-                           if (!error) upload->mirror();
+                           if (error) upload->refund();
+                           if (!error) upload->mirror(store.limits());
                            done(error);
                          }});
   return std::nullopt;
@@ -142,15 +199,23 @@ Backlog read_backlog(Database& db, std::int64_t campaign_id, const BacklogChoice
   return backlog;
 }
 
-void load_upload_state(Database& db, std::int64_t campaign_id, CampaignState& state) {
-  for (Query row = db.query("SELECT name FROM value_name WHERE campaign_id = ?", campaign_id); row.step();) {
-    state.value_names.insert(row.text(0));
+void load_value_names(Database& db, std::int64_t campaign_id, CampaignState& state) {
+  Query row = db.query(
+      "SELECT sensor.name, value_name.name FROM sensor JOIN value_name ON sensor_id = id WHERE campaign_id = ?",
+      campaign_id);
+  while (row.step()) {
+    state.members.at(row.text(0)).value_names.insert(row.text(1));
+    state.value_names.insert(row.text(1));
   }
+}
+
+void load_upload_state(Database& db, std::int64_t campaign_id, const StoreLimits& limits, CampaignState& state) {
   const std::int64_t merged = db.integer("SELECT merged_upload FROM campaign WHERE id = ?", campaign_id).value_or(0);
   Query backlog =
       db.query("SELECT max(id), sum(length(data)) FROM upload WHERE campaign_id = ? AND id > ?", campaign_id, merged);
   backlog.step();
   state.erased = std::make_shared<ErasedSpans>(db, campaign_id);
+  state.full_days = std::make_shared<FullDays>(db, campaign_id, limits.rows_a_day);
   state.last_upload = std::max(merged, backlog.integer(0));
   state.backlog_bytes = backlog.integer(1);
 }

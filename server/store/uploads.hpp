@@ -13,7 +13,9 @@
 
 namespace crowdcal {
 
-enum class UploadRefusal { kBusy, kTooManyValueNames };
+enum class UploadRefusal { kBusy, kTooManyValueNames, kTooManyOwnValueNames, kEnoughForToday };
+
+enum class Sender { kOperator, kSensorItself };
 
 // Queues a batch that has rows, making the sensors that it names if need be. Unless it is refused, `done` is called on
 // the writer's thread, with no error once the batch is on disk. `erasures` is the count of the ErasedSpans that it
@@ -21,7 +23,7 @@ enum class UploadRefusal { kBusy, kTooManyValueNames };
 [[nodiscard]] std::optional<UploadRefusal> append_upload(Store& store, std::shared_ptr<Campaign> campaign,
                                                          const Batch& batch,
                                                          std::function<void(const std::exception_ptr&)> done,
-                                                         std::int64_t erasures = 0);
+                                                         std::int64_t erasures = 0, Sender sender = Sender::kOperator);
 
 // Uploads that no merge has dealt with yet, as one series for each sensor.
 struct Backlog {
@@ -38,6 +40,8 @@ struct BacklogChoice {
 };
 
 Backlog read_backlog(Database& db, std::int64_t campaign_id, const BacklogChoice& choice);
-void load_upload_state(Database& db, std::int64_t campaign_id, CampaignState& state);
+void load_upload_state(Database& db, std::int64_t campaign_id, const StoreLimits& limits, CampaignState& state);
+// After the members.
+void load_value_names(Database& db, std::int64_t campaign_id, CampaignState& state);
 
 }  // namespace crowdcal

@@ -137,6 +137,15 @@ TEST_F(Readings, JunkNamesCannotShutOutTheCampaignsOwn) {
   EXPECT_EQ(json("POST", "readings", "sensor,time,x,pm25\na,1772000000,1,2")["accepted"], 1);
 }
 
+TEST_F(Readings, AQuantityAddedLaterFindsItsValuesInAnyLetterCase) {
+  json("POST", "readings", "sensor,time,NO2\na,1772000000,1\na,1772000060,2");
+  json("PUT", "", R"({"quantities": {"no2": {}}})");
+  json("POST", "readings", "sensor,time,NO2\na,1772000060,3");
+  EXPECT_THAT(exported(),
+              ElementsAre("a,2026-02-25T06:13:20Z,,,1,1,uncalibrated", "a,2026-02-25T06:14:20Z,,,3,3,uncalibrated"));
+  EXPECT_EQ(await_run(request_run())["outcomes"][0]["readings"], 2);
+}
+
 TEST_F(Readings, AMoveOrASwapNeverChangesThePast) {
   json("POST", "sensors", "sensor,model,lat,lon\nbalcony,SDS011,50.5,1.5");
   json("POST", "readings", "sensor,time,pm25\nbalcony,2026-03-01T12:00:00Z,1\nbalcony,2026-03-09T12:00:00Z,2");

@@ -158,12 +158,12 @@ TEST_F(StoreTest, OneFailedWriteDoesNotCostTheOthersOfItsCommit) {
   const auto note = [&](const std::exception_ptr& error) { failed.push_back(error != nullptr); };
   store->writer().submit({[go = release.get_future().share()](Database&) { go.wait(); }, note});
   for (const char* name : {"x", "y", "x", "z"}) {
-    store->writer().submit({[=](Database& db) { db.execute("INSERT INTO value_name VALUES (1, ?)", name); }, note});
+    store->writer().submit({[=](Database& db) { db.execute("INSERT INTO dictionary VALUES (1, ?, '')", name); }, note});
   }
   release.set_value();
   store->writer().write([](Database&) {});
   EXPECT_THAT(failed, testing::ElementsAre(false, false, false, true, false));
-  EXPECT_EQ(count("SELECT count(*) FROM value_name"), 3);
+  EXPECT_EQ(count("SELECT count(*) FROM dictionary"), 3);
 }
 
 TEST_F(StoreTest, SyncsEveryCommitAndKeepsItsFilesPrivate) {

@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include <list>
+
+#include "server/store/merge.hpp"
+#include "tests/server/support/server_test.hpp"
+
+namespace crowdcal {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+
+constexpr int kMidnight = 1'772'409'600;
+
+class Fairness : public ServerTest {
+ protected:
+  void merge() { merge_uploads(server->store(), *server->store().find_campaign("town")); }
+};
+
+std::string rows_from(int first_s, int rows) {
+  std::string csv = "time,pm25\n";
+  for (int row = 0; row < rows; ++row) csv += fmt::format("{},{}\n", first_s + row, row % 100);
+  return csv;
+}
+
+std::string reading_with(std::string_view prefix, int names) {
+  Json reading = {{"time", kMidnight}};
+  for (int name = 0; name < names; ++name) reading[fmt::format("{}{}", prefix, name)] = name;
+  return reading.dump();
+}
+
+TEST_F(Fairness, OneSensorCannotUseUpTheCampaignsValueNames) {
+  const std::string greedy = enrol("greedy");
+  const std::string modest = enrol("modest");
+  EXPECT_EQ(call("POST", "readings", reading_with("x", 256), greedy).status, 400);
+  json("POST", "readings", reading_with("x", 32), greedy);
+  restart();
+  const Received refused = call("POST", "readings", reading_with("y", 1), greedy);
+  EXPECT_EQ(refused.status, 400);
+  EXPECT_THAT(refused.body, HasSubstr("A sensor may have 32 names"));
+  EXPECT_EQ(json("POST", "readings", "time,x0,pm25\n1772000000,1,2", greedy)["accepted"], 1);
+  EXPECT_EQ(json("POST", "readings", reading_with("y", 32), modest)["accepted"], 1);
+}
+
+TEST_F(Fairness, ASensorsExportShowsNoOtherSensorsValueNames) {
+  const std::string token = enrol("a");
+  json("POST", "readings", "sensor,time,rh,heart_rate\na,1772000000,70,\nb,1772000000,,90");
+  EXPECT_THAT(call("GET", "readings", "", token).body, StartsWith("sensor,time,lat,lon,pm25,rh,pm25_calibrated"));
+  EXPECT_THAT(call("GET", "readings").body, StartsWith("sensor,time,lat,lon,pm25,heart_rate,rh,pm25_calibrated"));
+}
+
+TEST_F(Fairness, AFullDayTakesNoMoreOfThatSensorUntilItIsErased) {
+  options.store.rows_a_day = 4000;
+  restart();
+  const std::string token = enrol("a");
+  json("POST", "readings", rows_from(kMidnight, 3000), token);
+  merge();
+  EXPECT_EQ(json("POST", "readings", rows_from(kMidnight + 3000, 1000), token)["accepted"], 1000);
+  merge();
+  const std::string across_midnight = rows_from(kMidnight - 2, 5);
+  EXPECT_EQ(json("POST", "readings", across_midnight, token)["rejected"], 3);
+  restart();
+  const Json receipt = json("POST", "readings", across_midnight, token);
+  EXPECT_EQ(receipt["accepted"], 2);
+  EXPECT_THAT(receipt["errors"][0]["message"], HasSubstr("one day can hold"));
+  EXPECT_EQ(json("POST", "readings", across_midnight, enrol("b"))["accepted"], 5);
+  json("DELETE", "readings?sensor=a&resends=accept");
+  EXPECT_EQ(json("POST", "readings", across_midnight, token)["accepted"], 5);
+}
+
+TEST_F(Fairness, ASensorThatHasSentItsFillWaitsAlone) {
+  options.store.own_rows_sent_a_day = 100;
+  restart();
+  const std::string token = enrol("a");
+  json("POST", "readings", rows_from(kMidnight, 100), token);
+  const Received refused = call("POST", "readings", rows_from(kMidnight + 100, 1), token);
+  EXPECT_EQ(refused.status, 503);
+  EXPECT_THAT(refused.body, HasSubstr("100 readings a day"));
+  EXPECT_EQ(json("POST", "readings", rows_from(kMidnight, 1), enrol("b"))["accepted"], 1);
+  EXPECT_EQ(json("POST", "readings?sensor=a", rows_from(kMidnight + 100, 1))["accepted"], 1);
+}
+
+TEST_F(Fairness, ASensorWaitsForTheMergeOfItsOwnBacklog) {
+  options.store.own_unmerged_rows = 100;
+  restart();
+  const std::string token = enrol("a");
+  const std::string other = enrol("b");
+  {
+    const std::lock_guard no_merges(server->store().find_campaign("town")->rewriting);
+    json("POST", "readings", rows_from(kMidnight, 100), token);
+    EXPECT_EQ(call("POST", "readings", rows_from(kMidnight + 100, 1), token).status, 503);
+    EXPECT_EQ(call("POST", "readings", rows_from(kMidnight, 1), other).status, 200);
+  }
+  merge();
+  EXPECT_EQ(call("POST", "readings", rows_from(kMidnight + 100, 1), token).status, 200);
+}
+
+TEST_F(Fairness, OneTokenCannotHoldAllTheRoomForBodies) {
+  const auto announce = [&](Link& link, const std::string& token) {
+    link.send(
+        fmt::format("POST /v1/campaigns/town/readings HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer {}\r\n"
+                    "Content-Length: 33000000\r\nExpect: 100-continue\r\n\r\n",
+                    token));
+    return link.receive_head().status;
+  };
+  const std::string token = enrol("a");
+  std::list<Link> links;
+  EXPECT_EQ(announce(links.emplace_back(server->port()), token), 100);
+  EXPECT_EQ(announce(links.emplace_back(server->port()), token), 100);
+  EXPECT_EQ(announce(links.emplace_back(server->port()), token), 503);
+  EXPECT_EQ(announce(links.emplace_back(server->port()), enrol("b")), 100);
+  links.clear();
+  json("GET", "sensors");  // By its answer the server has seen the others close.
+  EXPECT_EQ(announce(links.emplace_back(server->port()), token), 100);
+}
+
+}  // namespace
+}  // namespace crowdcal
