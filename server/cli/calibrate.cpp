@@ -174,12 +174,24 @@ std::vector<Sensor> describe_sensors(const Arguments& arguments, const std::vect
 }
 
 // A misspelt quantity would silently leave a reference acting as an ordinary sensor.
-void check_roles(const std::vector<Sensor>& sensors, const Series& rows) {
-  const auto is_read = [&](const std::string& name) { return rows.find(name) != nullptr; };
-  for (const Sensor& sensor : sensors) {
-    if (sensor.role_quantities.empty() || std::ranges::any_of(sensor.role_quantities, is_read)) continue;
-    throw std::runtime_error(fmt::format("the role of {} names {}, which no reading has", in_quotes(sensor.name),
-                                         some_of(sensor.role_quantities)));
+void match_roles(std::vector<Sensor>& sensors, const Series& rows) {
+  for (Sensor& sensor : sensors) {
+    std::vector<std::string> unread;
+    for (std::string& name : sensor.role_quantities) {
+      if (rows.find(name) != nullptr) continue;
+      const auto column =
+          std::ranges::find(rows.columns, folded(name), [](const Column& one) { return folded(one.name); });
+      if (column == rows.columns.end()) {
+        unread.push_back(name);
+      } else {
+        name = column->name;
+      }
+    }
+    if (unread.empty()) continue;
+    const std::string message =
+        fmt::format("the role of {} names {}, which no reading has", in_quotes(sensor.name), some_of(unread));
+    if (unread.size() == sensor.role_quantities.size()) throw std::runtime_error(message);
+    warn(message);
   }
 }
 
@@ -226,8 +238,8 @@ void run(const Arguments& arguments) {
   Decoded readings = read_readings(arguments, settings, *progress);
   std::vector<QuantitySettings> quantities = choose_quantities(arguments, settings, readings.batch.rows);
   if (!arguments.dictionary.empty()) load_dictionary(arguments.dictionary, field.has_value(), quantities);
-  const std::vector<Sensor> sensors = describe_sensors(arguments, readings.batch.sensor_names);
-  check_roles(sensors, readings.batch.rows);
+  std::vector<Sensor> sensors = describe_sensors(arguments, readings.batch.sensor_names);
+  match_roles(sensors, readings.batch.rows);
   const MemorySource source(readings.batch);
   if (!calibrated) readings = {};
 

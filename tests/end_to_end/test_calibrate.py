@@ -38,6 +38,14 @@ class Calibrate(Commands, unittest.TestCase):
         self.assertRegex(table, r"\nbike +absolute +3\.000 .* 1\.500 ")
         self.assertIn("3 sensors: 1 reference, 2 absolute", table)
 
+    def test_a_role_finds_its_quantities_in_any_letter_case(self):
+        self.write("two.csv", as_csv([reading | {"no2": reading["pm25"]} for reading in READINGS]))
+        self.write("roster.csv", "sensor,role,quantities\nstation,reference,pm25;NO2;o3\n")
+        done = self.command("calibrate", "two.csv", "--sensors", "roster.csv", "--format", "csv")
+        statuses = {row["quantity"]: row["status"] for row in rows_of(done.stdout) if row["sensor"] == "station"}
+        self.assertEqual(statuses, {"pm25": "reference", "no2": "reference"})
+        self.assertIn('names "o3", which no reading has', done.stderr)
+
     def test_a_file_alone_is_enough(self):
         done = self.command("calibrate", "r.csv", "--format", "json")
         for words in ('each column of numbers: "pm25"', "150 m", "warning: no sensor is a reference"):
