@@ -93,6 +93,12 @@ Problem past_limit(UploadRefusal refusal, const StoreLimits& limits) {
                       is_own ? "sensor" : "campaign", is_own ? limits.own_value_names : limits.value_names)};
 }
 
+bool may_send(const Call& call, std::size_t rows) {
+  const auto state = call.campaign->state.lock();
+  Member* member = state->find(call.token->sensor);
+  return member == nullptr || spend_allowance(*member, rows, call.store.limits());
+}
+
 // The one path of every wire format: decode, check the token's rights, store, and only then answer.
 template <class Decode>
 Answer ingest(Call& call, Decode decode) {
@@ -162,6 +168,9 @@ Answer post_arrivals(Call& call) {
   if (microphones.empty()) {
     conclude(nullptr);
     return AnswersLater{};
+  }
+  if (call.token->kind == TokenKind::kSensor && !may_send(call, decoded->arrivals.size())) {
+    return noted(call, past_limit(UploadRefusal::kEnoughForToday, call.store.limits()));
   }
   const auto refused = append_arrivals(call.store, call.campaign, std::move(decoded->arrivals), std::move(conclude));
   if (!refused) return AnswersLater{};

@@ -69,6 +69,7 @@ class Eraser {
     }
     for (const std::int64_t day : days) erase_day(id, name, day);
     erase_arrivals(id);
+    if (span_ == TimeSpan()) db_.execute("DELETE FROM value_name WHERE sensor_id = ?", id);
     if (erased_ == erased_before && damaged_ == damaged_before && !has_expired) return;
 
     affected_.insert(name);
@@ -235,6 +236,14 @@ void forget_activity(Member& member, const TimeSpan& span) {
   if (span.contains(member.activity.newest_reading_ms)) member.activity.newest_reading_ms = kBeforeAll;
 }
 
+void forget_value_names(CampaignState& state, const std::optional<std::string>& sensor) {
+  state.value_names.clear();
+  for (auto& [name, member] : state.members) {
+    if (sensor.value_or(name) == name) member.value_names.clear();
+    state.value_names.insert(member.value_names.begin(), member.value_names.end());
+  }
+}
+
 }  // namespace
 
 std::int64_t erase(Store& store, Campaign& campaign, const Erasure& erasure) {
@@ -254,6 +263,7 @@ std::int64_t erase(Store& store, Campaign& campaign, const Erasure& erasure) {
     state->backlog_bytes = fresh.backlog_bytes;
     state->results = fresh.results;
     state->forget_cached_answers();
+    if (erasure.span == TimeSpan()) forget_value_names(*state, erasure.sensor);
     for (const std::string& name : eraser->affected()) {
       if (Member* member = state->find(name)) forget_activity(*member, erasure.span);
     }

@@ -89,11 +89,8 @@ struct PendingUpload {
       const std::size_t held = member.value_names.size() + share.new_value_names.size();
       most_value_names = held + limits.own_value_names;
     }
-    const std::int64_t today = day_of(wall_clock_ms());
-    if (std::exchange(member.sending_day, today) != today) member.rows_sent_that_day = 0;
-    if (member.rows_sent_that_day >= limits.own_rows_sent_a_day) return UploadRefusal::kEnoughForToday;
     if (member.unmerged_rows >= limits.own_unmerged_rows) return UploadRefusal::kBusy;
-    member.rows_sent_that_day += share.rows;
+    if (!spend_allowance(member, share.rows, limits)) return UploadRefusal::kEnoughForToday;
     member.unmerged_rows += share.rows;
     is_charged = true;
     return std::nullopt;
@@ -109,9 +106,10 @@ struct PendingUpload {
   }
 
   void apply(Database& db) {
-    if (count_of_erasures(db, campaign->id) != erasures &&
-        ErasedSpans(db, campaign->id).covers_any(decode_upload(bytes))) {
-      throw StoreError("an erasure overtook the upload");
+    if (count_of_erasures(db, campaign->id) != erasures) {
+      const Batch batch = decode_upload(bytes);
+      if (ErasedSpans(db, campaign->id).covers_any(batch)) throw StoreError("an erasure overtook the upload");
+      shares = shares_in(batch);  // The erasure may have taken names that were known before it.
     }
     for (Share& share : shares) {
       share.id = share.known_id ? *share.known_id : ensure_sensor(db, campaign->id, share.sensor, Origin::kSeen);
@@ -172,6 +170,14 @@ std::optional<UploadRefusal> append_upload(Store& store, std::shared_ptr<Campaig
                            done(error);
                          }});
   return std::nullopt;
+}
+
+bool spend_allowance(Member& member, std::size_t rows, const StoreLimits& limits) {
+  const std::int64_t today = day_of(wall_clock_ms());
+  if (std::exchange(member.sending_day, today) != today) member.rows_sent_that_day = 0;
+  if (member.rows_sent_that_day >= limits.own_rows_sent_a_day) return false;
+  member.rows_sent_that_day += rows;
+  return true;
 }
 
 Backlog read_backlog(Database& db, std::int64_t campaign_id, const BacklogChoice& choice) {

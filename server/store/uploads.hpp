@@ -25,6 +25,9 @@ enum class Sender { kOperator, kSensorItself };
                                                          std::function<void(const std::exception_ptr&)> done,
                                                          std::int64_t erasures = 0, Sender sender = Sender::kOperator);
 
+// Counts rows against what a sensor's own token may send today. False if nothing was left.
+[[nodiscard]] bool spend_allowance(Member& member, std::size_t rows, const StoreLimits& limits);
+
 // Uploads that no merge has dealt with yet, as one series for each sensor.
 struct Backlog {
   std::unordered_map<std::string, Series> by_sensor;  // In the order sent: settle them before use.

@@ -43,6 +43,27 @@ TEST_F(Fairness, OneSensorCannotUseUpTheCampaignsValueNames) {
   EXPECT_EQ(json("POST", "readings", reading_with("y", 32), modest)["accepted"], 1);
 }
 
+TEST_F(Fairness, ErasingASensorFreesItsValueNames) {
+  const std::string token = enrol("a");
+  json("POST", "readings", reading_with("x", 32), token);
+  json("POST", "readings", "sensor,time,x1\nb,1772000000,1");
+  json("DELETE", "readings?sensor=a&resends=accept");
+  const std::string header = "sensor,time,lat,lon,pm25,x1,pm25_calibrated";
+  EXPECT_THAT(call("GET", "readings").body, StartsWith(header));
+  restart();
+  EXPECT_THAT(call("GET", "readings").body, StartsWith(header));
+  EXPECT_EQ(json("POST", "readings", reading_with("y", 32), token)["accepted"], 1);
+}
+
+TEST_F(Fairness, AMicrophoneHasTheSameDailyAllowance) {
+  options.store.own_rows_sent_a_day = 2;
+  restart();
+  json("PUT", "", R"({"array": {}})");
+  const std::string token = enrol("m");
+  EXPECT_EQ(json("POST", "arrivals", "event,microphone,time\n1,m,0.5\n2,m,1.5", token)["accepted"], 2);
+  EXPECT_EQ(call("POST", "arrivals", "event,microphone,time\n3,m,2.5", token).status, 503);
+}
+
 TEST_F(Fairness, ASensorsExportShowsNoOtherSensorsValueNames) {
   const std::string token = enrol("a");
   json("POST", "readings", "sensor,time,rh,heart_rate\na,1772000000,70,\nb,1772000000,,90");
