@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/acoustic/clocks.hpp"
 #include "core/acoustic/describe.hpp"
 #include "core/acoustic/published.hpp"
 
@@ -108,6 +109,65 @@ void restore_anchors(const Anchors& anchors, Geometry& geometry) {
   }
 }
 
+// One try at the arrivals, with one kind of clocks.
+struct Attempt {
+  Survey survey;
+  std::vector<Anchor> anchors;
+  Problem problem;
+  Reasons reasons;
+  Solution solution;
+};
+
+Attempt attempt(Survey survey, const ArraySettings& settings, const RunOptions& run) {
+  Attempt tried{.anchors = anchors_of(survey, settings.anchors),
+                .problem = survey.problem,
+                .reasons = Reasons(survey.problem.microphones)};
+  tried.survey = std::move(survey);
+  prune(tried.problem, tried.reasons, tried.anchors);
+  if (const char* reason = obstacle(tried.problem, settings.method)) refuse_all(tried.problem, tried.reasons, reason);
+  if (!tried.problem.entries.empty()) tried.solution = solve(tried.problem, settings.method, run);
+  return tried;
+}
+
+// The try with free clocks, if the times contradict the shared one. If they only cast doubt on it, that try becomes
+// a rival, which widens the errors.
+std::optional<Attempt> with_offsets(std::span<const Arrival> arrivals, ArraySettings settings, Attempt& shared,
+                                    const RunOptions& run) {
+  if (settings.method != ArrayMethod::kAuto || settings.clocks == Clocks::kFree) return std::nullopt;
+  if (shared.problem.entries.empty() || run.stop.stop_requested()) return std::nullopt;
+  if (!hints_at_offsets(shared.problem, shared.solution.fit)) return std::nullopt;
+  settings.clocks = Clocks::kFree;
+  Attempt free = attempt(*survey_of(arrivals, settings), settings, run);
+  if (free.problem.entries.empty() || run.stop.stop_requested()) return std::nullopt;
+
+  // Sounds from one side all curve alike, which a far-field fit would take for offsets.
+  const Fit& best_shared = shared.solution.if_near ? *shared.solution.if_near : shared.solution.fit;
+  const Offsets offsets =
+      judge_offsets({shared.survey, shared.problem, best_shared}, {free.survey, free.problem, free.solution.fit});
+  if (offsets == Offsets::kShown) return free;
+  if (offsets == Offsets::kPossible && free.problem.active() == shared.problem.active()) {
+    for (Vector4d& microphone : shared.solution.rivals.emplace_back(free.solution.fit.microphones)) {
+      microphone *= free.survey.unit_m / shared.survey.unit_m;
+    }
+  }
+  return std::nullopt;
+}
+
+// Places the microphones that pass vetting. Those that do not lose their entries.
+Geometry conclude(Attempt& tried, const RunOptions& run) {
+  auto& [survey, anchors, problem, reasons, solution] = tried;
+  Precision precision;
+  if (!problem.entries.empty() && !run.stop.stop_requested()) {
+    pin_anchors(problem, solution, anchors);
+    precision = vet(problem, solution, reasons, anchors, run.stop);
+  }
+  Geometry geometry = unplaced(survey, reasons);
+  if (!problem.entries.empty() && !run.stop.stop_requested()) {
+    place_with_errors(survey, problem, solution.fit, anchors, precision, geometry);
+  }
+  return geometry;
+}
+
 }  // namespace
 }  // namespace acoustic
 
@@ -133,29 +193,23 @@ std::optional<Failure> check(const ArraySettings& settings) {
 }
 
 Result<Geometry> locate(std::span<const Arrival> arrivals, const ArraySettings& settings, const RunOptions& run) {
-  const Result<Survey> survey = checked_survey(arrivals, settings);
-  if (!survey) return survey.error();
-  const std::vector<Anchor> anchors = anchors_of(*survey, settings.anchors);
-  Problem problem = survey->problem;
-  Reasons reasons(problem.microphones);
-  prune(problem, reasons, anchors);
-  if (const char* reason = obstacle(problem, settings.method)) refuse_all(problem, reasons, reason);
-
-  Solution solution;
-  Precision precision;
-  if (!problem.entries.empty()) solution = solve(problem, settings.method, run);
-  if (!problem.entries.empty() && !run.stop.stop_requested()) {
-    pin_anchors(problem, solution, anchors);
-    precision = vet(problem, solution, reasons, anchors, run.stop);
+  Result<Survey> checked = checked_survey(arrivals, settings);
+  if (!checked) return checked.error();
+  Attempt as_told = attempt(std::move(*checked), settings, run);
+  std::optional<Attempt> freed = with_offsets(arrivals, settings, as_told, run);
+  Geometry geometry = conclude(as_told, run);
+  if (freed) {
+    Geometry corrected = conclude(*freed, run);
+    corrected.warnings.push_back(offsets_warning(corrected));
+    // If neither places anything, the fault is not known to lie with the clocks.
+    if (!freed->problem.entries.empty() || !as_told.problem.entries.empty()) geometry = std::move(corrected);
   }
   if (run.stop.stop_requested()) return Failure{"the run was stopped"};
 
-  Geometry geometry = unplaced(*survey, reasons);
-  if (!problem.entries.empty()) place_with_errors(*survey, problem, solution.fit, anchors, precision, geometry);
   restore_anchors(settings.anchors, geometry);
-  if (survey->replaced > 0) {
-    geometry.warnings.push_back(
-        fmt::format("{} of the arrivals gave way to a later row with the same event and microphone", survey->replaced));
+  if (as_told.survey.replaced > 0) {
+    geometry.warnings.push_back(fmt::format(
+        "{} of the arrivals gave way to a later row with the same event and microphone", as_told.survey.replaced));
   }
   return geometry;
 }

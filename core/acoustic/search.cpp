@@ -197,7 +197,7 @@ void allow_for_curvature(Problem& problem, Solution& solution, Random& random) {
   near.freedom = Freedom::kPosition;
   refine(problem, near, kCoarse);
   const Curvature curvature = curvature_of(problem, near, solution.fit);
-  if (curvature == Curvature::kFaint) solution.if_near = near.microphones;
+  if (curvature == Curvature::kFaint) solution.if_near = near;
   if (curvature != Curvature::kClear) return;
   solution.fit = std::move(near);
   settle(problem, solution.fit, random);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/acoustic/model.hpp"
@@ -10,7 +11,7 @@ namespace crowdcal::acoustic {
 struct Solution {
   Fit fit;
   std::vector<Microphones> rivals;  // Where other starts ended that explain the data about as well.
-  Microphones if_near;              // Where a curvature too faint to fit would move them. Empty if there is none.
+  std::optional<Fit> if_near;       // The fit with a curvature that is too faint to be worth fitting, if there is one.
 };
 
 // The default method: restarts on a sample of the events, in the far field and where need be in the near field,

@@ -133,9 +133,32 @@ std::vector<bool> find_loose(const Problem& problem, const Indices& unknowns, co
   return loose;
 }
 
-// In a real room a microphone errs alike for sounds from nearly the same place, so repeats add less than they seem
-// to. With a correlation r between each event's residuals and its nearest neighbour's, a chain of such events has
-// (1 + r) / (1 - r) times the variance. Returns that factor.
+// Sounds within about ten degrees of one direction fix the array only through second-order terms. Its errors are then
+// far from linear, and in simulations up to twice what the information says.
+double narrowness_factor(const Problem& problem, const Fit& fit) {
+  constexpr double kNarrowCosine = 0.985;
+  const Vector3d centre = shape_of(fit.positions(problem.active())).centre;
+  Vector3d sum = Vector3d::Zero();
+  double events = 0;
+  for (std::size_t event = 0; event < problem.events(); ++event) {
+    if (problem.heard(event).empty()) continue;
+    sum += fit.sources[event].direction_from(centre);
+    ++events;
+  }
+  return sum.norm() > kNarrowCosine * events ? 2 : 1;
+}
+
+// How far each microphone is from its place in another answer, once the two are aligned.
+std::vector<double> distances_to(const Problem& problem, const Fit& fit, const Microphones& other) {
+  const std::vector<std::size_t> active = problem.active();
+  const Motion motion = align(Fit{other}.positions(active), fit.positions(active));
+  std::vector<double> distances(problem.microphones);
+  for (const std::size_t n : active) distances[n] = (motion(other[n].head<3>()) - fit.position(n)).norm();
+  return distances;
+}
+
+}  // namespace
+
 double repetition_factor(const Problem& problem, const Fit& fit) {
   constexpr std::size_t kProbes = 200;
   const auto clipped = [&](std::size_t event, const Entry& entry) {
@@ -170,17 +193,6 @@ double repetition_factor(const Problem& problem, const Fit& fit) {
   return (1 + correlation) / (1 - correlation);
 }
 
-// How far each microphone is from its place in another answer, once the two are aligned.
-std::vector<double> distances_to(const Problem& problem, const Fit& fit, const Microphones& other) {
-  const std::vector<std::size_t> active = problem.active();
-  const Motion motion = align(Fit{other}.positions(active), fit.positions(active));
-  std::vector<double> distances(problem.microphones);
-  for (const std::size_t n : active) distances[n] = (motion(other[n].head<3>()) - fit.position(n)).norm();
-  return distances;
-}
-
-}  // namespace
-
 PositionErrors position_errors(const Problem& problem, const Solution& solution, double noise) {
   const Fit& fit = solution.fit;
   std::vector<double> errors(problem.microphones);
@@ -195,7 +207,8 @@ PositionErrors position_errors(const Problem& problem, const Solution& solution,
   for (std::size_t i = 0; i < unknowns.size(); ++i) {
     if (unknowns[i] % 4 < 3) errors[unknowns[i] / 4] += variances[i];
   }
-  for (double& error : errors) error = noise * std::sqrt(std::max(0.0, error));
+  const double widening = narrowness_factor(problem, fit);
+  for (double& error : errors) error = widening * noise * std::sqrt(std::max(0.0, error));
 
   // Another answer that fits as well, beyond the reach of these errors, is as likely to be the true one.
   for (const Microphones& rival : solution.rivals) {
@@ -204,8 +217,8 @@ PositionErrors position_errors(const Problem& problem, const Solution& solution,
       if (distances[n] > 3 * std::max(errors[n], noise)) errors[n] = distances[n];
     }
   }
-  if (!solution.if_near.empty()) {
-    const std::vector<double> biases = distances_to(problem, fit, solution.if_near);
+  if (solution.if_near) {
+    const std::vector<double> biases = distances_to(problem, fit, solution.if_near->microphones);
     for (std::size_t n = 0; n < errors.size(); ++n) errors[n] = std::hypot(errors[n], biases[n]);
   }
   return {errors, find_loose(problem, unknowns, information, false_information)};

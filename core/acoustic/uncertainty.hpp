@@ -15,6 +15,11 @@ struct PositionErrors {
 
 PositionErrors position_errors(const Problem& problem, const Solution& solution, double noise);
 
+// In a real room a microphone errs alike for sounds from nearly the same place, so repeats add less than they seem
+// to. With a correlation r between each event's residuals and its nearest neighbour's, a chain of such events has
+// (1 + r) / (1 - r) times the variance. Returns that factor.
+double repetition_factor(const Problem& problem, const Fit& fit);
+
 // For each event, whether its wavefront is curved enough to show how far away the source is.
 std::vector<bool> shows_distance(const Problem& problem, const Fit& fit, double noise);
 

@@ -21,6 +21,21 @@ inline std::size_t placed(const Geometry& geometry) {
                                [](const auto& microphone) { return microphone.position.has_value(); });
 }
 
+// The true error of the placed microphones over their claimed one, both as root mean squares. It is 0 if there are
+// none.
+inline double miss_over_claim(const Geometry& found, const Geometry& truth) {
+  if (placed(found) == 0) return 0;
+  const std::vector<double> misses = position_misses(found, truth);
+  double miss = 0;
+  double claim = 0;
+  for (std::size_t n = 0; n < misses.size(); ++n) {
+    if (!found.microphones[n].position) continue;
+    miss = std::hypot(miss, misses[n]);
+    claim = std::hypot(claim, found.microphones[n].error_m);
+  }
+  return miss / claim;
+}
+
 inline Anchors first_anchors(const Geometry& truth, std::size_t count) {
   Anchors anchors;
   for (std::size_t n = 0; n < count; ++n) anchors[truth.microphones[n].name] = *truth.microphones[n].position;

@@ -36,8 +36,12 @@ TEST(Verdict, ManySoundsFromTooFewPlacesAreRefused) {
 
 TEST(Verdict, TooFewEntriesAreRefused) { expect_refused({.microphones = 5, .events = 5, .dimensions = 3}, "too few"); }
 
-TEST(Verdict, UnsharedClocksAreNamedAsACause) {
-  expect_refused({.microphones = 12, .events = 40, .dimensions = 3, .clock_spread_s = 0.2}, "free clocks");
+TEST(Verdict, SoundsInANarrowConeAreRefusedOrGetErrorsThatHold) {
+  ArrayWorld world{.microphones = 8, .events = 30, .dimensions = 3, .bunching = 0.9, .noise_m = 0.005};
+  for (world.seed = 1; world.seed <= 20; ++world.seed) {
+    const ArrayScene scene = simulate_array(world);
+    EXPECT_LT(miss_over_claim(*locate(scene.arrivals, {}), scene.truth), 1.7) << "seed " << world.seed;
+  }
 }
 
 TEST(Verdict, OnlyTheMicrophonesConcernedLoseTheirPositions) {
