@@ -121,7 +121,7 @@ std::string offsets_warning(const Geometry& geometry) {
   for (const LocatedMicrophone& microphone : geometry.microphones) {
     if (microphone.clock_offset_ns) offsets.push_back(static_cast<double>(*microphone.clock_offset_ns));
   }
-  const std::string warning = "the times contradict a shared clock, so each microphone was given its own offset";
+  std::string warning = "the times contradict a shared clock, so each microphone was given its own offset";
   if (offsets.empty()) return warning;
   const double typical = quantile(std::move(offsets), 0.5);
   const auto lag_ms = [&](const LocatedMicrophone& microphone) {
