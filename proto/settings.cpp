@@ -13,7 +13,6 @@ namespace crowdcal {
 namespace {
 
 constexpr std::size_t kMaxQuantities = 64;
-constexpr std::size_t kMaxCovariates = 8;
 constexpr std::size_t kMaxConfidences = 1000;
 constexpr std::size_t kMaxAliases = 64;
 constexpr double kYearS = 366 * 86'400;

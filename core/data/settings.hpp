@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,6 +11,8 @@
 #include "core/data/basics.hpp"
 
 namespace crowdcal {
+
+inline constexpr std::size_t kMaxCovariates = 4;
 
 enum class Method { kAuto, kInCal, kAcinCal, kSpinCal, kSpainCal, kCompletion, kMultiHop };
 enum class Response { kLinear, kOffset };  // kOffset holds the gain at 1.

@@ -135,7 +135,10 @@ void Districts::add_meetings_to(Meetings& meetings) {
     const std::uint32_t nearest =
         std::ranges::min(stations, {}, [&](std::uint32_t station) { return apart_m(site, station); });
     sites[site].station_m = apart_m(site, nearest);
-    if (sites[site].station_m <= settings_.reach_m) sites[site].district = district[site] = district[nearest];
+    if (sites[site].station_m > settings_.reach_m) continue;
+    sites[site].district = district[site] = district[nearest];
+    sites[site].stations =
+        std::ranges::count(stations, district[site], [&](std::uint32_t station) { return district[station]; });
   }
 
   std::vector<bool> is_reference;

@@ -24,6 +24,7 @@ struct Site {
   Position position;
   double station_m = 0;  // To the nearest fixed reference.
   std::uint32_t district = 0;
+  std::size_t stations = 1;  // In its district.
 };
 
 struct Attendance {

@@ -47,6 +47,7 @@ void add_covariates(const Series& day, const std::vector<std::size_t>& rows, con
   for (std::size_t index = 0; index < settings.covariates.size(); ++index) {
     const Column* column = day.find(settings.covariates[index]);
     if (column == nullptr) continue;
+    report.sent_covariate[index] = true;
     const Range possible = possible_values(column->name);
     const double stuck = follow_stuck(day, *column, report.stuck_covariates);
     for (std::size_t k = 0; k < samples.size(); ++k) {

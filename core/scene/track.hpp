@@ -16,6 +16,7 @@ struct TrackReport {
   std::size_t out_of_range = 0;
   std::size_t frozen_fixes = 0;
   std::size_t impossible_covariates = 0;
+  std::array<bool, kMaxCovariates> sent_covariate{};
   std::size_t days = 0;  // With a position.
   std::size_t still_days = 0;
   std::int64_t first_ms = kAfterAll;

@@ -9,8 +9,6 @@
 
 namespace crowdcal {
 
-inline constexpr std::size_t kMaxCovariates = 4;
-
 // What one sensor read in one cell. A single reading is a visit too, so one function pools readings and visits alike.
 struct Visit {
   std::uint32_t sensor = 0;

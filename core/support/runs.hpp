@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <iterator>
 #include <span>
 
 namespace crowdcal {
@@ -9,8 +11,7 @@ template <class Items, class Key, class Visitor>
 void for_each_run(Items& items, Key key, Visitor visit) {
   for (auto first = items.begin(), last = first; first != items.end(); first = last) {
     const auto shared = key(*first);
-    while (++last != items.end() && key(*last) == shared) {
-    }
+    last = std::find_if(std::next(first), items.end(), [&](const auto& item) { return key(item) != shared; });
     visit(std::span(first, last));
   }
 }

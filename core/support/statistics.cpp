@@ -14,8 +14,8 @@ std::vector<double> ranks(std::span<const double> values) {
   std::ranges::sort(order, {}, [&](std::size_t index) { return values[index]; });
   std::vector<double> rank(values.size());
   for (std::size_t first = 0, last = 0; first < order.size(); first = last) {
-    while (++last < order.size() && values[order[last]] == values[order[first]]) {
-    }
+    last = first + 1;
+    while (last < order.size() && values[order[last]] == values[order[first]]) ++last;
     for (std::size_t tied = first; tied < last; ++tied) rank[order[tied]] = static_cast<double>(first + last) / 2;
   }
   return rank;

@@ -72,10 +72,11 @@ std::string error_plot(std::span<const ErrorCheck> checks, std::string_view axis
   return picture(660, bottom + 42, axis_name, out);
 }
 
-std::string estimate_plot(std::vector<Estimate> estimates, double ideal, std::string_view axis_name) {
-  std::ranges::sort(estimates, {}, &Estimate::value);
+std::string estimate_plot(std::vector<PlottedValue> estimates, double ideal, std::string_view axis_name) {
+  std::ranges::sort(estimates, {}, &PlottedValue::value);
   Range values{ideal, ideal};
-  for (const Estimate& one : estimates) values = {std::min(values.low, one.value), std::max(values.high, one.value)};
+  for (const PlottedValue& one : estimates)
+    values = {std::min(values.low, one.value), std::max(values.high, one.value)};
   const Axis axis(values, 190, 10);
   std::string out =
       axis.ticks("<path class=grid d='M56 {0:.1f}H325'/><text class=end x=50 y={0:.1f} dy=4>{1:g}</text>");

@@ -18,12 +18,12 @@ struct ErrorCheck {
 // A pair of bars for each check.
 std::string error_plot(std::span<const ErrorCheck> checks, std::string_view axis_name);
 
-struct Estimate {
+struct PlottedValue {
   double value = 0;
   double sd = kMissing;
 };
 
 // The estimates in rising order, each with its 95% interval, around a line at `ideal`.
-std::string estimate_plot(std::vector<Estimate> estimates, double ideal, std::string_view axis_name);
+std::string estimate_plot(std::vector<PlottedValue> estimates, double ideal, std::string_view axis_name);
 
 }  // namespace crowdcal

@@ -107,8 +107,8 @@ std::string calibrations(const Outcome& outcome, const QuantitySettings& quantit
     const int places = static_cast<int>(std::max(0.0, 1 - std::floor(std::log10(1.96 * sd))));
     return fmt::format("{0:.{2}f} ± {1:.{2}f}", value, 1.96 * sd, places);
   };
-  std::vector<Estimate> gains;
-  std::vector<Estimate> offsets;
+  std::vector<PlottedValue> gains;
+  std::vector<PlottedValue> offsets;
   Rows rows;
   for (const Calibration& one : outcome.calibrations) {
     const Line& line = one.latest();

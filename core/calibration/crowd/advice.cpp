@@ -6,7 +6,7 @@
 
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 double to_two_digits(double value) {
@@ -35,7 +35,7 @@ void advise_sizes(const Fit& fit, const QuantitySettings& settings, Advice& advi
     const Comparison& one = fit.comparisons()[k - 1];
     const Comparison& other = fit.comparisons()[k];
     const bool is_short = a.kind == MeetingKind::kRendezvous || a.kind == MeetingKind::kSamePlace;
-    if (a.cell != b.cell || !is_short || std::min(one.trust, other.trust) < 0.01) continue;
+    if (a.cell != b.cell || !is_short || one.is_outlier() || other.is_outlier()) continue;
     const double disagreement = square(one.own - other.own) / one.shape;
     if (a.kind == MeetingKind::kRendezvous) {
       by_distance.add(square(distance_m(a.visit().position, b.visit().position) / settings.distance_m), disagreement);
@@ -96,4 +96,4 @@ Advice give_advice(const Campaign& campaign, const Fit& fit, std::span<const Cal
   return advice;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "core/calibration/crowd/reference_faults.hpp"
 #include "core/calibration/crowd/signal.hpp"
 #include "core/calibration/engine/normal_equations.hpp"
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 constexpr double kLeastScore = 4;         // Of a signal.
@@ -70,6 +71,9 @@ class Hearing {
       add(covariance, outer(draw.inherited[offset], draw.inherited[gain]),
           std::max(inflation(own), inflation(references)) / static_cast<double>(draws_.size()));
     }
+    const double height = std::max(std::abs(own.mean_level - fit_.model().start.frame.to_true(0)), fit_.spread());
+    add(covariance, {square(height * std::exp(fit_.parameters()[gain])), 0, offset_only_ ? 0.0 : 1.0},
+        square(discord_[index]));
     return if_small(index, covariance, std::hypot(own.split_bias, references.split_bias));
   }
 
@@ -145,9 +149,11 @@ class Hearing {
       problem_.values[k] = fit_.at().offsets[k] + fit_.at().gains[k] * (level + nudge);
       problem_.weights[k] *= counted_[observation.cell] && saw_variation(observation.instrument) ? weight_scale_ : 0;
     }
-    // Noise learned from few residuals is itself uncertain, as Student found.
+    // Noise learned from few residuals is itself uncertain. This is close to the square of Student's 95% point
+    // over 1.96.
     for (const Model::Nodes& nodes : fit_.model().instruments) spare -= nodes.knots_ms.empty() ? 0 : 2;
-    few_residuals_ = 1 + 4 / std::max(spare, 1.0);
+    spare = std::max(spare, 1.0);
+    few_residuals_ = 1 + 4 / spare + 37 / square(square(spare));
   }
 
   void pose_priors() {
@@ -171,6 +177,7 @@ class Hearing {
   std::vector<bool> counted_;
   std::vector<Signal> signals_;
   std::map<std::uint32_t, Signal> reference_signals_;  // By group.
+  std::vector<double> discord_ = discord_among_references(fit_);
   double typical_variance_ = 1;
   double weight_scale_ = 1;
   double few_residuals_ = 1;
@@ -233,4 +240,4 @@ std::vector<Verdict> judge(const Campaign& campaign, const Fit& fit) {
   return verdicts;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -4,7 +4,7 @@
 
 #include "core/calibration/crowd/fit.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // Of a node's offset and log gain.
 struct Covariance {
@@ -24,4 +24,4 @@ struct Verdict {
 // One verdict for each instrument.
 std::vector<Verdict> judge(const Campaign& campaign, const Fit& fit);
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -1,13 +1,14 @@
 #include "core/calibration/crowd/changes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "core/calibration/crowd/suspects.hpp"
 #include "core/support/runs.hpp"
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 // An instrument's residual over some hours. Residuals close in time are far from independent, and blocks much less so.
@@ -15,30 +16,34 @@ struct Block {
   std::size_t first = 0;  // Into the instrument's observations.
   std::size_t last = 0;
   double days = 0;
+  double level = 0;
   double residual = 0;
   double weight = 0;
 };
-
-double scaled_residual(const Comparison& comparison) { return comparison.residual() / std::sqrt(comparison.shape); }
 
 // Medians, since after a large jump every observation is an outlier to the fit.
 std::vector<Block> blocks_of(const Fit& fit, const Instrument& instrument, std::int64_t length_ms) {
   const Network& network = fit.network();
   std::vector<Block> blocks;
+  std::vector<double> levels;
   std::vector<double> residuals;
   for_each_run(
       instrument.observations, [&](std::uint32_t k) { return network.time_ms(k) / length_ms; },
       [&](std::span<const std::uint32_t> run) {
+        levels.clear();
         residuals.clear();
         double count = 0;
+        double shape = 0;
         for (const std::uint32_t k : run) {
-          residuals.push_back(scaled_residual(fit.comparisons()[k]));
+          const Comparison& comparison = fit.comparisons()[k];
+          levels.push_back(comparison.peers);
+          residuals.push_back(comparison.residual());
           count += fit.independence()[network.observations[k].cell];
+          shape += comparison.shape / static_cast<double>(run.size());
         }
         const auto first = static_cast<std::size_t>(run.data() - instrument.observations.data());
-
         blocks.push_back({first, first + run.size(), static_cast<double>(network.time_ms(run[run.size() / 2])) / kDayMs,
-                          quantile(residuals, 0.5), count / (count + 5)});
+                          quantile(levels, 0.5), quantile(residuals, 0.5), count / (count + 5) / shape});
       });
   return blocks;
 }
@@ -52,15 +57,53 @@ Moments trend_of(std::span<const Block> blocks) {
 // Residuals this small, beside the levels' spread, change nobody's result however regular they are.
 double negligible(const Fit& fit, const Moments& blocks) { return blocks.weight() * square(fit.spread() / 300); }
 
-// The observation between the two blocks' outer ends at which the residual moves from one level to the other.
-std::size_t exact_step(const Fit& fit, const Instrument& instrument, const Block& before, const Block& after,
-                       double from, double to) {
-  std::size_t best = before.first;
+// The residual as a line in the level. Its slope is drawn to zero where the levels are too alike to give one.
+struct Regime {
+  Regime(std::span<const Block> blocks, double spread) {
+    for (const Block& block : blocks) moments.add(block.level, block.residual, block.weight);
+    slope = moments.xy() / (moments.xx() + moments.weight() * square(spread / 20));
+  }
+
+  double at(double level) const { return moments.mean_y() + slope * (level - moments.mean_x()); }
+  double unexplained() const { return moments.yy() - slope * moments.xy(); }
+
+  Moments moments;
+  double slope;
+};
+
+// What is left of the residuals by a line in the level whose offset and slope both change steadily, by Gram-Schmidt.
+double unexplained_by_drift(std::span<const Block> blocks) {
+  constexpr std::size_t kTerms = 4;
+  std::vector<std::array<double, kTerms + 1>> rows;
+  for (const Block& block : blocks) {
+    const double days = block.days - blocks[0].days;
+    rows.push_back({1, block.level, days, days * block.level, block.residual});
+  }
+  const auto dot = [&](std::size_t a, std::size_t b) {
+    double sum = 0;
+    for (std::size_t row = 0; row < rows.size(); ++row) sum += blocks[row].weight * rows[row][a] * rows[row][b];
+    return sum;
+  };
+  for (std::size_t term = 0; term < kTerms; ++term) {
+    const double norm = dot(term, term) + 1e-12;
+    for (std::size_t later = term + 1; later <= kTerms; ++later) {
+      const double share = dot(term, later) / norm;
+      for (auto& row : rows) row[later] -= share * row[term];
+    }
+  }
+  return dot(kTerms, kTerms);
+}
+
+// The observation in [first, last] at which the residuals pass from one regime to the other.
+std::size_t exact_step(const Fit& fit, const Instrument& instrument, std::size_t first, std::size_t last,
+                       const Regime& from, const Regime& to) {
+  std::size_t best = first;
   double sum = 0;
   double least = 0;
-  for (std::size_t index = before.first; index < after.last; ++index) {
-    const double residual = scaled_residual(fit.comparisons()[instrument.observations[index]]);
-    sum += std::abs(residual - from) - std::abs(residual - to);
+  for (std::size_t index = first; index < last; ++index) {
+    const Comparison& comparison = fit.comparisons()[instrument.observations[index]];
+    sum += std::abs(comparison.residual() - from.at(comparison.peers)) -
+           std::abs(comparison.residual() - to.at(comparison.peers));
     if (sum < least) {
       least = sum;
       best = index + 1;
@@ -74,27 +117,35 @@ struct Jump {
   std::size_t at = 0;
 };
 
-// Around each block boundary, a step competes with a steady trend, which is what drift would leave.
+// Around each block boundary, two lines compete with one that drifts. Weather can last a day, so with less than two on
+// one side only a gross step counts.
 std::optional<Jump> strongest_jump(const Fit& fit, std::uint32_t index) {
   constexpr std::size_t kBlocksAround = 14;
-  constexpr std::size_t kLeastBlocks = 4;
+  constexpr std::size_t kLeastBlocks = 2;
+  constexpr std::size_t kAmpleBlocks = 4;
   constexpr double kEnoughEvidence = 18;
   const Instrument& instrument = fit.network().instruments[index];
   const std::vector<Block> blocks = blocks_of(fit, instrument, 12 * kHourMs);
+  const double zero = fit.model().start.frame.to_true(0);
   std::optional<Jump> best;
   for (std::size_t at = kLeastBlocks; at + kLeastBlocks <= blocks.size(); ++at) {
     const std::size_t first = at - std::min(at, kBlocksAround);
     const std::span<const Block> around =
         std::span(blocks).subspan(first, std::min(at + kBlocksAround, blocks.size()) - first);
-    const Moments before = trend_of(around.first(at - first));
-    const Moments after = trend_of(around.subspan(at - first));
-    const double step = after.mean_y() - before.mean_y();
-    const double left = before.yy() + after.yy() + negligible(fit, before);
-    if (std::abs(step) < 0.15 * fit.spread() || square(step) < 9 * left / (before.weight() + after.weight())) continue;
-    const double evidence = static_cast<double>(around.size() - 2) * std::log(trend_of(around).unexplained() / left);
-    if (evidence < (best ? best->suspect.strength : kEnoughEvidence)) continue;
+    const Regime before(around.first(at - first), fit.spread());
+    const Regime after(around.subspan(at - first), fit.spread());
+    const bool is_ample = std::min(at, blocks.size() - at) >= kAmpleBlocks;
+    const double level = (before.moments.weight() < after.moments.weight() ? before : after).moments.mean_x();
+    const double step = std::abs(after.at(level) - before.at(level));
+    const double left = before.unexplained() + after.unexplained() + negligible(fit, before.moments);
+    if (step <
+        (is_ample ? 0.15 * fit.spread() : 0.5 * std::clamp(std::abs(level - zero), fit.spread(), 4 * fit.spread())))
+      continue;
+    if (square(step) < 16 * left / (before.moments.weight() + after.moments.weight())) continue;
+    const double evidence = (static_cast<double>(around.size()) - 4) * std::log(unexplained_by_drift(around) / left);
+    if (!(evidence > (best ? best->suspect.strength : kEnoughEvidence))) continue;
     best = Jump{{index, around.front().first, around.back().last, evidence},
-                exact_step(fit, instrument, blocks[at - 1], blocks[at], before.mean_y(), after.mean_y())};
+                exact_step(fit, instrument, blocks[at - 1].first, blocks[at].last, before, after)};
   }
   return best;
 }
@@ -165,4 +216,4 @@ bool find_drift(const Fit& fit, std::span<Findings> findings) {
   return found;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -4,7 +4,7 @@
 
 #include "core/calibration/crowd/fit.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // Each of these adds what it finds to `findings`, which has one entry for each sensor, and says whether it found any.
 
@@ -14,4 +14,4 @@ bool find_jumps(const Fit& fit, std::span<Findings> findings);
 // Slow changes. Only sensors that show them, alone or as a crowd, get knots in time, so steady ones pay nothing.
 bool find_drift(const Fit& fit, std::span<Findings> findings);
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // One observation beside the others in its cell, as levels. Leaving it out of what it is compared with is what keeps
 // one sensor's variance from collapsing to zero.
@@ -17,9 +17,10 @@ struct Comparison {
 
   double emphasis = 1;  // What its weight in the fit is, beside 1 / own_variance.
 
+  bool is_outlier() const { return trust < 0.03; }
   double residual() const { return own - peers; }
   double variance() const { return own_variance + peers_variance; }
   double z_squared() const { return residual() * residual() / variance(); }
 };
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

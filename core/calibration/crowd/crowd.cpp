@@ -4,13 +4,15 @@
 
 #include "core/calibration/crowd/advice.hpp"
 #include "core/calibration/crowd/changes.hpp"
+#include "core/calibration/crowd/doubts.hpp"
 #include "core/calibration/crowd/evidence.hpp"
 #include "core/calibration/crowd/faults.hpp"
+#include "core/calibration/crowd/flat_values.hpp"
 #include "core/calibration/crowd/records.hpp"
 #include "core/calibration/crowd/reference_faults.hpp"
-#include "core/calibration/crowd/remarks.hpp"
+#include "core/calibration/remarks.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 // A wrong reference makes sensors look wrong, and a faulty sensor looks as if it jumped or drifted. So each kind of
@@ -18,7 +20,7 @@ namespace {
 std::unique_ptr<Fit> fit_until_clean(const Campaign& campaign, std::vector<Findings>& findings) {
   constexpr int kMostFits = 9;
   auto fit = std::make_unique<Fit>(campaign, findings);
-  bool found = find_stuck_sensors(*fit, findings);
+  bool found = find_flat_values(*fit, findings);
   for (int fits = 1;; ++fits) {
     campaign.options.report("fitting", 1 - 1.0 / fits);
     if (found) {
@@ -27,7 +29,8 @@ std::unique_ptr<Fit> fit_until_clean(const Campaign& campaign, std::vector<Findi
     }
     fit->converge();
     if (fits == kMostFits || campaign.options.stop.stop_requested()) return fit;
-    found = find_faulty_references(*fit, findings) || find_faulty_sensors(*fit, findings) || find_jumps(*fit, findings);
+    found = find_faulty_references(*fit, findings) || find_faulty_sensors(*fit, findings, campaign.options.threads) ||
+            find_jumps(*fit, findings);
     if (!found || fits + 1 == kMostFits) found = find_drift(*fit, findings) || found;
     if (!found) return fit;
   }
@@ -55,8 +58,9 @@ Outcome calibrate_crowd(const ReadingSource& source, std::span<const Sensor> sen
   outcome.evidence = gather_evidence(campaign, *fit, scales);
   outcome.advice = give_advice(campaign, *fit, outcome.calibrations);
   add_remarks(meetings.reports, outcome);
+  add_doubts(campaign, *fit, findings, outcome);
   options.report("checking", 1);
   return outcome;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -7,7 +7,7 @@
 #include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 class Checker {
@@ -148,7 +148,7 @@ class Checker {
     const auto counts = [&](std::uint32_t k) {
       const Observation& observation = network_.observations[k];
       return observation.kind != MeetingKind::kSamePlace && scales_[observation.instrument] &&
-             fit_.comparisons()[k].trust > 0.01;
+             !fit_.comparisons()[k].is_outlier();
     };
     if (counts(a) && counts(b))
       errors.squares.add(square(raw(a) - raw(b)), square(calibrated(a, parameters) - calibrated(b, parameters)));
@@ -189,4 +189,4 @@ Evidence gather_evidence(const Campaign& campaign, const Fit& fit, std::span<con
   return evidence;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -1,18 +1,18 @@
 #include "core/calibration/crowd/faults.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 
 #include "core/calibration/crowd/stretches.hpp"
-#include "core/support/runs.hpp"
+#include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 using Record = std::span<const Testimony>;
 
-constexpr const char* kStuck = "Stuck: its value stayed the same while the air around it changed. Clean or restart it.";
 constexpr const char* kIndoors =
     "Probably indoors or covered: its values vary smoothly, but not with the air around it.";
 constexpr const char* kErratic =
@@ -52,40 +52,57 @@ struct Following {
   double expected;  // Of a sound instrument there; near 0 where the air did not vary.
 };
 
-const char* reason_for(Record record) {
-  Moments steps;
-  for (std::size_t index = 1; index < record.size(); ++index) steps.add(record[index - 1].own, record[index].own);
-  return steps.slope() < 0.4 ? kErratic : kIndoors;
-}
+const char* reason_for(Record record) { return leaps_about(record, &Testimony::own) ? kErratic : kIndoors; }
 
-// Whether what is left beside the stretches follows its peers beyond doubt, and not by a lucky choice of line.
+// Whether what is left beside the stretches follows its peers, and not by a lucky choice of line. It must do so beyond
+// doubt if it is the latest part, since that would be served to the sensor.
 bool rest_is_sound(Record record, const std::vector<Suspect>& stretches) {
+  if (stretches.empty() || stretches.size() > 2) return false;
   std::vector<Testimony> rest(record.begin(), record.end());
   for (const Suspect& stretch : std::views::reverse(stretches))
     rest.erase(rest.begin() + stretch.first, rest.begin() + stretch.last);
-  if (hours_in(rest) < 2 * kLeastHours || stretches.size() > 2) return false;
+  const bool is_past = stretches.back().last == record.size();
+  if (hours_in(rest) < (is_past ? 1 : 2) * kLeastHours) return false;
   const Following there(rest);
-  return there.can_tell() && there.correlation > 0.9 * there.expected;
+  return is_past ? there.follows() : there.can_tell() && there.correlation > 0.9 * there.expected;
 }
 
-std::vector<Suspect> suspects_in(Record record, double spread) {
+// The length of the longest first part that follows its peers beyond doubt, to a twentieth of the record; or 0.
+std::size_t sound_beginning(Record record) {
+  for (std::size_t twentieths = 19; twentieths > 0; --twentieths) {
+    const Record part = record.first(record.size() * twentieths / 20);
+    if (hours_in(part) < 2 * kLeastHours) break;
+    if (const Following there(part); there.can_tell() && there.correlation > 0.88 * there.expected) return part.size();
+  }
+  return 0;
+}
+
+// A sensor's whole life is condemned only if the others agree with each other: otherwise the field may be all noise.
+std::vector<Suspect> suspects_in(Record record, const Following& whole, bool others_agree, double spread) {
   const std::size_t hours = hours_in(record);
-  if (hours < kLeastHours) return {};
-  const Following whole(record);
   const bool lost = whole.can_tell() && !whole.follows();
-  if (!lost && whole.correlation > 0.9 * whole.expected && bad_stretches(record, spread).empty()) return {};
+  if (hours < kLeastHours || (whole.correlation > 0.9 * whole.expected && bad_stretches(record, spread).empty()))
+    return {};
   std::vector<Suspect> stretches = bad_stretches(record, spread, soundest_line(record, spread));
   if (lost && !rest_is_sound(record, stretches)) {
     // Fisher's z of a correlation has a variance of 1 / (n - 3).
     const double shortfall =
         std::atanh(std::min(whole.expected, 0.95)) - std::atanh(std::max(whole.correlation, -0.99));
-    if (shortfall * std::sqrt(hours - 3) < 3) return {};
-    return {
-        {.last = record.size(), .strength = shortfall * static_cast<double>(2 * hours), .reason = reason_for(record)}};
+    if (!others_agree || shortfall * std::sqrt(hours - 3) < (whole.correlation < 0.4 ? 3 : 4.5)) return {};
+    const std::size_t first = sound_beginning(record);
+    const Record rest = record.subspan(first);
+    if (const Following there(rest); hours_in(rest) < kLeastHours || (first > 0 && there.can_tell() && there.follows()))
+      return {};
+    return {{.first = first,
+             .last = record.size(),
+             .strength = shortfall * static_cast<double>(hours),
+             .reason = reason_for(rest)}};
   }
-  // One that follows on another line has jumped. Where the air was too even to tell, a jump would not have ended.
   std::erase_if(stretches, [&](const Suspect& stretch) {
-    const Following there(stretch.part_of(record));
+    const Record part = stretch.part_of(record);
+    if (leaps_about(part, &Testimony::peers) && !leaps_about(part, &Testimony::own)) return true;  // It is the peer.
+    // One that follows on another line has jumped. Where the air was too even to tell, a jump would not have ended.
+    const Following there(part);
     return there.can_tell() ? there.follows()
                             : (there.correlation > 0.5 || stretch.first == 0 || stretch.last == record.size());
   });
@@ -95,39 +112,30 @@ std::vector<Suspect> suspects_in(Record record, double spread) {
 
 }  // namespace
 
-bool find_stuck_sensors(const Fit& fit, std::span<Findings> findings) {
-  constexpr std::size_t kLeastVisits = 8;
+bool find_faulty_sensors(const Fit& fit, std::span<Findings> findings, unsigned threads) {
   const Network& network = fit.network();
-  std::vector<Suspect> suspects;
-  for (std::uint32_t index = 0; index < network.instruments.size(); ++index) {
-    const std::vector<std::uint32_t>& all = network.instruments[index].observations;
-    for_each_run(
-        all, [&](std::uint32_t k) { return network.observations[k].visit().calm_mean; },
-        [&](std::span<const std::uint32_t> run) {
-          if (run.size() < kLeastVisits) return;
-          const std::vector<Testimony> record = record_of(fit, run);
-          if (hours_in(record) < kLeastHours ||
-              robust_sd(column(record, &Testimony::peers)) < 0.3 * std::max(fit.spread(), 1.0))
-            return;
-          const auto first = static_cast<std::size_t>(run.data() - all.data());
-          suspects.push_back({index, first, first + run.size(), 0, kStuck});
-        });
+  const std::vector<Instrument>& instruments = network.instruments;
+  std::vector<std::optional<Following>> following(instruments.size());
+  parallel_for(instruments.size(), threads, [&](std::size_t index) {
+    if (instruments[index].observations.size() >= kLeastHours)
+      following[index].emplace(record_of(fit, instruments[index].observations));
+  });
+  std::vector<double> correlations;
+  for (const std::optional<Following>& whole : following) {
+    if (whole) correlations.push_back(whole->correlation);
   }
-  return convict(network, suspects, findings);
-}
+  const bool others_agree = quantile(correlations, 0.6) > 0.6;
 
-bool find_faulty_sensors(const Fit& fit, std::span<Findings> findings) {
-  const Network& network = fit.network();
+  std::vector<std::vector<Suspect>> found(instruments.size());
+  parallel_for(instruments.size(), threads, [&](std::size_t index) {
+    if (instruments[index].is_reference || !following[index]) return;
+    found[index] =
+        suspects_in(record_of(fit, instruments[index].observations), *following[index], others_agree, fit.spread());
+    for (Suspect& suspect : found[index]) suspect.instrument = index;
+  });
   std::vector<Suspect> suspects;
-  for (std::uint32_t index = 0; index < network.instruments.size(); ++index) {
-    if (network.instruments[index].is_reference) continue;
-    for (Suspect suspect : suspects_in(record_of(fit, network.instruments[index].observations), fit.spread())) {
-      suspect.instrument = index;
-
-      suspects.push_back(suspect);
-    }
-  }
+  for (const std::vector<Suspect>& own : found) suspects.insert(suspects.end(), own.begin(), own.end());
   return convict(network, without_the_framed(network, std::move(suspects)), findings);
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

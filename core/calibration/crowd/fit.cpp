@@ -6,7 +6,7 @@
 #include "core/calibration/engine/minimise.hpp"
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 Evaluation evaluate_evenly(Problem& problem, std::span<const double> parameters) {
@@ -79,4 +79,4 @@ void Fit::converge() {
   noise_.compare(at_, model_.problem);
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

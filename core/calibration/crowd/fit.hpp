@@ -5,7 +5,7 @@
 
 #include "core/calibration/crowd/noise.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // One fit of the model to a network: the parameters, and with them the noise and the priors' spreads.
 class Fit {
@@ -43,4 +43,4 @@ class Fit {
   bool needs_factor_ = false;
 };
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

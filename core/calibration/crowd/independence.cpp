@@ -7,7 +7,7 @@
 #include "core/support/runs.hpp"
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 // An unbroken run of one instrument's rendezvous in one place.
@@ -34,7 +34,8 @@ Stays find_stays(const Network& network, const Instrument& instrument, std::span
   const std::int64_t longest_break_ms = 3 * window_ms(settings);
   for (std::size_t first = 0, last = 0; first < met.size(); first = last) {
     const Position place = network.observations[met[first]].visit().position;
-    while (++last < met.size() && network.time_ms(met[last]) - network.time_ms(met[last - 1]) <= longest_break_ms) {
+    for (++last; last < met.size() && network.time_ms(met[last]) - network.time_ms(met[last - 1]) <= longest_break_ms;
+         ++last) {
       const Position here = network.observations[met[last]].visit().position;
       if (std::abs(here.lat - place.lat) * kLeastDegreeM > settings.distance_m ||
           (here != place && distance_m(here, place) > settings.distance_m))
@@ -42,10 +43,11 @@ Stays find_stays(const Network& network, const Instrument& instrument, std::span
     }
     Moments shared;
     for (std::size_t index = first; index < last; ++index)
-      shared.add(comparisons[met[index]].own, comparisons[met[index]].peers);
+      shared.add(comparisons[met[index]].own, comparisons[met[index]].peers,
+                 std::min(comparisons[met[index]].trust, 1.0));
     for (std::size_t index = first; index < last; index += 1 + (last - first) / kMostLevels)
       found.levels.push_back(comparisons[met[index]].peers);
-    found.stays.push_back({last, shared.weight(), std::max(shared.xy(), 0.0)});
+    found.stays.push_back({last, static_cast<double>(last - first), std::max(shared.xy(), 0.0)});
   }
   return found;
 }
@@ -170,4 +172,4 @@ std::vector<double> discount_shared_errors(const Campaign& campaign, const Netwo
   return credit;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

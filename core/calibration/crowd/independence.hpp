@@ -6,7 +6,7 @@
 #include "core/calibration/crowd/comparison.hpp"
 #include "core/calibration/crowd/network.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // These say how much of an independent piece of evidence each cell is, from 0 to 1. That scales a whole cell, because
 // scaling one member would change how the cell's noise is split, and that biases the gains.
@@ -21,4 +21,4 @@ std::vector<double> credit_stays(const Campaign& campaign, const Network& networ
 std::vector<double> discount_shared_errors(const Campaign& campaign, const Network& network,
                                            std::span<const Comparison> comparisons, std::vector<double> credit);
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -6,7 +6,7 @@
 
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 using Terms = std::vector<Problem::Term>;
@@ -77,7 +77,7 @@ class Builder {
       for (const Observation& observation : network_.cell(cell)) {
         const double raw = peak ? observation.visit().mean : observation.visit().calm_mean;
         blend(observation, terms);
-        problem_.add_observation(model_.start.instruments[observation.instrument].to_true(raw), 0, terms);
+        problem_.add_observation(model_.start.value(observation, raw), 0, terms);
       }
       problem_.close_cell();
     }
@@ -165,9 +165,15 @@ class Builder {
 
     for (std::size_t site = 0; site < nodes.sites.size(); ++site) {
       const std::uint32_t node = nodes.deviation(curves) + kTermsOfASite * site;
-      const double scale = 1 + campaign_.meetings.sites[nodes.sites[site]].station_m / 5000;
-      expect_small(site_, {{node}}, scale);
-      if (instrument.is_reference) stations_[campaign_.meetings.sites[nodes.sites[site]].district].push_back({node});
+      // Few stations say little of their district's mean. A single one also shows no daily cycle to tell an offset by.
+      const Site& place = campaign_.meetings.sites[nodes.sites[site]];
+      const double scale = instrument.is_reference
+                               ? 1
+                               : (1 + place.station_m / 5000) * std::sqrt(1 + 1 / static_cast<double>(place.stations));
+      model_.priors.add(problem_, site_.offset, {{Problem::offset_of(node)}}, 0,
+                        place.stations == 1 ? 1.7 * scale : scale);
+      model_.priors.add(problem_, site_.gain, {{Problem::gain_of(node)}}, 0, scale);
+      if (instrument.is_reference) stations_[place.district].push_back({node});
       model_.priors.add(problem_, site_cycle_, {{Problem::offset_of(node + 1)}});
       problem_.held.push_back(Problem::gain_of(node + 1));
     }
@@ -270,4 +276,4 @@ double Model::corrected(const Network& network, std::uint32_t observation, std::
   return (problem.values[observation] - line.offset) / std::exp(line.gain);
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -7,7 +7,7 @@
 #include "core/calibration/crowd/priors.hpp"
 #include "core/calibration/crowd/start.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // Which nodes of the engine's problem stand for what, and the priors over them.
 //
@@ -59,4 +59,4 @@ struct Model {
   std::vector<Nodes> instruments;
 };
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

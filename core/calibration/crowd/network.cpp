@@ -6,7 +6,7 @@
 
 #include "core/support/parallel.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 // The model that the sensor is given last within the span, so that naming it late still covers the hardware's life.
@@ -70,7 +70,11 @@ Network build_network(const Campaign& campaign, std::span<const Findings> findin
       const auto covers = [&](const Fault& fault) { return fault.span.contains(visit.time_ms); };
       std::uint32_t instrument = first_instrument[visit.sensor];
       while (!network.instruments[instrument].span.contains(visit.time_ms)) ++instrument;
-      if (std::ranges::any_of(findings[visit.sensor].faults, covers) || !belongs(instrument)) continue;
+      const auto reached = [&](double limit) { return visit.range.low == limit || visit.range.high == limit; };
+      const Findings& found = findings[visit.sensor];
+      if (std::ranges::any_of(found.faults, covers) || std::ranges::any_of(found.limits, reached) ||
+          !belongs(instrument))
+        continue;
       network.observations.push_back({&attendance, instrument, static_cast<std::uint32_t>(network.cells()),
                                       meetings.kinds[meeting], visit.calm_mean != visit.mean, visit.count,
                                       attendance.gap});
@@ -113,4 +117,4 @@ Network build_network(const Campaign& campaign, std::span<const Findings> findin
   return network;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -7,12 +7,13 @@
 #include "core/calibration/links.hpp"
 #include "core/scene/meetings.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // What a fit has shown of a sensor, for the next fit to respect.
 struct Findings {
   std::vector<Fault> faults;  // By time.
   std::vector<std::int64_t> jumps_ms;
+  std::vector<double> limits;  // Raw values at which it clips. A visit that reached one says too little.
   bool drifts = false;
 };
 
@@ -88,4 +89,4 @@ struct Campaign {
 
 Network build_network(const Campaign& campaign, std::span<const Findings> findings);
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

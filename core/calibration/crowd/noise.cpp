@@ -6,10 +6,12 @@
 #include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 constexpr double kRounding = 1e-15;  // The least variance: small enough that exact data gives an exact answer.
+
+constexpr double kLeastTrust = 1e-40;  // Above zero, so that a cell of outliers still has a level.
 
 // A thinned copy, where a quantile needs no more.
 template <class Value>
@@ -57,11 +59,16 @@ double Noise::trust(double z_squared) const {
   const double odds = far_out ? 1e-5 * (std::pow(1 + z_squared / freedom_, (freedom_ + 1) / 2) -
                                         std::pow(1 + 9 / freedom_, (freedom_ + 1) / 2))
                               : 0;
-  return std::max(tail_weight(z_squared) / (1 + odds), 1e-9);
+  return std::max(tail_weight(z_squared) / (1 + odds), kLeastTrust);
 }
 
 void Noise::set_variances(std::size_t cell, const Evaluation& at) {
-  const double height = std::max(at.levels[cell] - zero_level_, 0.0) / typical_level_;
+  // A wild value in a pair would raise the cell's level, and with it the noise that excuses it.
+  double lowest = kInfinity;
+  for (std::uint32_t k = network_.cell_start[cell]; k < network_.cell_start[cell + 1]; ++k)
+    lowest = std::min(lowest, comparisons_[k].own);
+  const double ceiling = 3 * std::max((lowest - zero_level_) / typical_level_, 1.0);
+  const double height = std::clamp((at.levels[cell] - zero_level_) / typical_level_, 0.0, ceiling);
   for (std::uint32_t k = network_.cell_start[cell]; k < network_.cell_start[cell + 1]; ++k) {
     const Observation& observation = network_.observations[k];
     Comparison& comparison = comparisons_[k];
@@ -110,9 +117,9 @@ void Noise::compare_cell(std::size_t cell, const Evaluation& at, Problem& proble
     const Observation& observation = network_.observations[k];
     if (observation.has_leaps) {
       const Visit& visit = observation.visit();
-      const Line& start = start_.instruments[observation.instrument];
+
       problem.values[k] =
-          std::ranges::min({start.to_true(visit.calm_mean), start.to_true(visit.mean)}, {},
+          std::ranges::min({start_.value(observation, visit.calm_mean), start_.value(observation, visit.mean)}, {},
                            [&](double value) { return std::abs(level_of(k, value) - comparison.peers); });
       comparison.own = level_of(k, problem.values[k]);
     }
@@ -137,7 +144,7 @@ void Noise::set_emphasis(std::size_t cell) {
   for (std::uint32_t k = network_.cell_start[cell]; k < network_.cell_start[cell + 1]; ++k) {
     Comparison& comparison = comparisons_[k];
     const double unless_wild = 1 / (1 + square(square(comparison.z_squared() / square(kWild))));
-    comparison.emphasis = std::max(comparison.trust + plain * (unless_wild - comparison.trust), 1e-9) /
+    comparison.emphasis = std::max(comparison.trust + plain * (unless_wild - comparison.trust), kLeastTrust) /
                           (1 - plain + plain / comparison.shape);
   }
 }
@@ -186,7 +193,8 @@ void Noise::learn_repeats(const Evaluation& at) {
     if (visit.calm_count < 2) continue;
     const double gain = start_.instruments[observation.instrument].gain * at.gains[k];
     const double weight = std::min(comparisons_[k].trust, 1.0);
-    scatter[observation.instrument] += weight * visit.scatter / (square(gain) * comparisons_[k].shape);
+    scatter[observation.instrument] +=
+        weight * std::min(visit.scatter / (square(gain) * comparisons_[k].shape), 100.0 * visit.calm_count);
     freedom[observation.instrument] += weight * (visit.calm_count - 1);
   }
   std::vector<double> estimates;
@@ -291,4 +299,4 @@ void Noise::learn_tails() {
   freedom_ = 1 / std::clamp(std::log(far / (quantile(sizes, 0.5) + 1e-3) / kNormalRatio), 1.0 / 30, 1.0 / 3);
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

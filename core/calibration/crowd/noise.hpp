@@ -6,7 +6,7 @@
 #include "core/calibration/crowd/comparison.hpp"
 #include "core/calibration/crowd/model.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // How far an observation may lie from its cell's level y. In units of the level, its variance is
 //   shape(y) * (repeats / count + lasting + gap * gap_variance),    shape(y) = 1 - s + s (y / typical y)^2,
@@ -76,4 +76,4 @@ class Noise {
   bool is_first_lesson_ = true;
 };
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

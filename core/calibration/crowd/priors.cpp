@@ -5,7 +5,7 @@
 
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 // Student's t with four degrees of freedom, so that one odd sensor is neither dragged to the rest nor widens them.
@@ -53,4 +53,4 @@ double Priors::learn(Problem& problem, const std::vector<double>& parameters, co
   return fixed;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

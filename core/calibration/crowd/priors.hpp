@@ -6,7 +6,7 @@
 #include "core/calibration/engine/block_diagonal.hpp"
 #include "core/calibration/engine/problem.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // The penalties of a problem, in families whose common spread is learned from the fit.
 class Priors {
@@ -40,4 +40,4 @@ class Priors {
   std::vector<Member> members_;
 };
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -6,7 +6,7 @@
 
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 // What is known of a model's instruments before any of their own readings.
@@ -46,7 +46,7 @@ class Writer {
     calibration.fitted_range.reset();
     for (const std::uint32_t k : instrument.observations) {
       const Visit& visit = network_.observations[k].visit();
-      if (fit_.comparisons()[k].trust < 0.01 || (visit.mean != visit.calm_mean)) continue;
+      if (fit_.comparisons()[k].is_outlier() || (visit.mean != visit.calm_mean)) continue;
       const Range known = calibration.fitted_range.value_or(visit.range);
       calibration.fitted_range = Range{std::min(known.low, visit.range.low), std::max(known.high, visit.range.high)};
     }
@@ -65,7 +65,14 @@ class Writer {
             gain_sd};
   }
 
-  bool is_fitted(std::uint32_t index) const { return scales_[index] && !model_.instruments[index].knots_ms.empty(); }
+  // A few meetings improve on the guess. But a gain far from it, with no shared variation behind it, is a fit to noise.
+  bool is_fitted(std::uint32_t index) const {
+    const Model::Nodes& nodes = model_.instruments[index];
+    if (!scales_[index] || nodes.knots_ms.empty()) return false;
+    const double gain = line_of(fit_, nodes.latest(), model_.start.instruments[index], *scales_[index]).gain;
+    return verdicts_[index].saw_variation ||
+           std::abs(std::log(gain / guesses_[network_.instruments[index].model].line.gain)) < 1;
+  }
 
   Period period(std::uint32_t index) const {
     const Instrument& instrument = network_.instruments[index];
@@ -152,7 +159,7 @@ class Writer {
       case Status::kUncalibrated:
         if (instrument.observations.empty()) return loneliness(instrument);
         return verdicts_[index].saw_variation ? "Its meetings are too few or too noisy to fix its calibration."
-                                              : "Its meetings covered too little variation in the air, beside the "
+                                              : "It shared too little variation with those that it met, beside the "
                                                 "noise, to tell gain from offset.";
       default:
         return "";
@@ -204,4 +211,4 @@ std::vector<Calibration> write_records(const Campaign& campaign, const Fit& fit,
   return calibrations;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

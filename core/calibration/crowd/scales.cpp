@@ -2,7 +2,7 @@
 
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 Line line_of(const Fit& fit, std::uint32_t node, Line start, Line scale) {
   const double gain = start.gain * std::exp(fit.parameters()[Problem::gain_of(node)]) / scale.gain;
@@ -34,4 +34,4 @@ std::vector<std::optional<Line>> settle_scales(const Fit& fit, std::span<const V
   return scales;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

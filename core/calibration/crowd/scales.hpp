@@ -6,7 +6,7 @@
 
 #include "core/calibration/crowd/certainty.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // For each instrument, what its group's levels y mean: true = offset + gain * y. A reference settles that, even through
 // a loose tie. Without one, the group's mean offset and gain are made the datasheet's. It is absent where nobody in the
@@ -19,4 +19,4 @@ Line line_of(const Fit& fit, std::uint32_t node, Line start, Line scale);
 
 constexpr bool is_tied(Status status) { return status == Status::kAbsolute || status == Status::kInferred; }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -4,7 +4,7 @@
 
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 struct Sums {
@@ -14,7 +14,9 @@ struct Sums {
   double unowned_noise = 0;
 
   Signal signal() const {
-    if (!(with_peers.xy() > 0 && levels.xx() > 0)) return {};
+    constexpr double kLeastCorrelation = 0.15;  // Below it, the way in which peers are averaged could be the cause.
+    if (!(with_peers.xy() > kLeastCorrelation * std::sqrt(with_peers.xx() * with_peers.yy()) && levels.xx() > 0))
+      return {.mean_level = levels.mean_x()};
     // The truth lies anywhere between the two one-sided regressions, which differ by noise over signal.
     return {with_peers.xy() / std::sqrt(chance_variance), std::min(with_peers.xy() / levels.xx(), 1.0),
             unowned_noise / with_peers.xy() / std::sqrt(12), levels.mean_x()};
@@ -34,7 +36,8 @@ std::vector<Signal> measure_signals(const Fit& fit, const std::vector<bool>& cou
     const Observation& observation = network.observations[k];
     if (!counted[observation.cell]) continue;
     const Comparison& comparison = fit.comparisons()[k];
-    const double weight = fit.independence()[observation.cell] * comparison.trust / comparison.variance();
+    // Weights that fall with the residual would make even pure noise agree, so only outliers are left out.
+    const double weight = comparison.is_outlier() ? 0 : fit.independence()[observation.cell] / comparison.variance();
     Sums& own = sums[slot(observation.instrument)];
     own.with_peers.add(comparison.own, comparison.peers, weight);
     own.levels.add(fit.at().levels[observation.cell], 0, weight);
@@ -49,4 +52,4 @@ std::vector<Signal> measure_signals(const Fit& fit, const std::vector<bool>& cou
   return signals;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

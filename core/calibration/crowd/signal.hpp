@@ -4,7 +4,7 @@
 
 #include "core/calibration/crowd/fit.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // The real variation behind an instrument's gain. The fitted levels vary even over a flat field, because they hold
 // noise, and the normal equations count that as signal. What an instrument shares with its peers holds none.
@@ -19,4 +19,4 @@ struct Signal {
 // since each may have been met at one level only.
 std::vector<Signal> measure_signals(const Fit& fit, const std::vector<bool>& counted, const Links& links);
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

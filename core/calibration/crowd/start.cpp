@@ -4,7 +4,7 @@
 
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 struct Spread {
@@ -83,4 +83,4 @@ Start find_start(const Network& network, const QuantitySettings& settings) {
   return start;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

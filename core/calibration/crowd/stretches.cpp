@@ -5,7 +5,7 @@
 #include "core/support/runs.hpp"
 #include "core/support/statistics.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 namespace {
 
 // The log odds of "unrelated to the air" over "sound", both with heavy tails, capped so that no one reading convicts.
@@ -24,6 +24,10 @@ std::vector<double> column(std::span<const Testimony> record, double Testimony::
   std::vector<double> values(record.size());
   std::ranges::transform(record, values.begin(), field);
   return values;
+}
+
+bool leaps_about(std::span<const Testimony> record, double Testimony::* field) {
+  return rank_correlation(column(record.first(record.size() - 1), field), column(record.subspan(1), field)) < 0.4;
 }
 
 std::size_t hours_in(std::span<const Testimony> record) {
@@ -62,12 +66,12 @@ std::vector<Suspect> bad_stretches(std::span<const Testimony> record, double spr
 }
 
 Line soundest_line(std::span<const Testimony> record, double spread, std::size_t parts) {
-  constexpr std::size_t kMostJudged = 600;
+  constexpr std::size_t kMostJudged = 1000;
   const std::size_t stride = 1 + record.size() / kMostJudged;
   const auto total_odds = [&](Line correction) {
     double sum = 0;
     for (std::size_t index = 0; index < record.size(); index += stride)
-      sum += std::min(odds_of_fault(record[index], spread, correction), 0.0);
+      sum += record[index].say * std::min(odds_of_fault(record[index], spread, correction), 0.0);
     return sum;
   };
   // A part's own line is rough, so it is fitted again to all that it makes look sound.
@@ -97,4 +101,4 @@ Line soundest_line(std::span<const Testimony> record, double spread, std::size_t
   return best;
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

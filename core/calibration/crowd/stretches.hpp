@@ -7,7 +7,7 @@
 
 #include "core/calibration/crowd/suspects.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // Distinct hours with a comparison, behind any accusation.
 inline constexpr std::size_t kLeastHours = 4;
@@ -20,11 +20,14 @@ struct Testimony {
   double peers = 0;
   double alibi = kMissing;    // Another value with which it is enough to agree.
   double variance = 1;        // Of own - peers, if the instrument is sound.
+  double say = 1;             // In the choice of the soundest line.
   double usual_variance = 1;  // The same, for a typical instrument.
 };
 
 std::vector<double> column(std::span<const Testimony> record, double Testimony::* field);
 std::size_t hours_in(std::span<const Testimony> record);
+// Whether each value says little of the next.
+bool leaps_about(std::span<const Testimony> record, double Testimony::* field);
 
 // The stretches of an instrument's record that are likelier to be unrelated to the air than sound, once `correction`
 // has been applied to its own values. `spread` is the air's.
@@ -34,4 +37,4 @@ std::vector<Suspect> bad_stretches(std::span<const Testimony> record, double spr
 // of several parts, and returns the correction under which the most of it looks sound.
 Line soundest_line(std::span<const Testimony> record, double spread, std::size_t parts = 8);
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 std::vector<Suspect> without_the_framed(const Network& network, std::vector<Suspect> suspects) {
   constexpr std::size_t kLargestSwayedCell = 3;
@@ -13,7 +13,7 @@ std::vector<Suspect> without_the_framed(const Network& network, std::vector<Susp
   for (const Suspect& suspect : suspects) {
     const std::span<const std::uint32_t> observations = suspect.observations(network);
     const auto is_explained = [&](std::uint32_t k) -> bool { return explained[network.observations[k].cell]; };
-    if (3 * std::ranges::count_if(observations, is_explained) > std::ssize(observations)) continue;
+    if (5 * std::ranges::count_if(observations, is_explained) > std::ssize(observations)) continue;
     for (const std::uint32_t k : observations) {
       const std::uint32_t cell = network.observations[k].cell;
       if (network.cell(cell).size() <= kLargestSwayedCell) explained[cell] = true;
@@ -55,4 +55,4 @@ bool convict(const Network& network, const std::vector<Suspect>& suspects, std::
   return !suspects.empty();
 }
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

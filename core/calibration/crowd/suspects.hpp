@@ -6,7 +6,7 @@
 
 #include "core/calibration/crowd/network.hpp"
 
-namespace crowdcal {
+namespace crowdcal::crowd {
 
 // A stretch of one instrument's observations that looks wrong.
 struct Suspect {
@@ -26,8 +26,8 @@ struct Suspect {
   }
 };
 
-// A sensor also looks wrong when its only peer is. This keeps the suspects, strongest first, whose evidence is not
-// mostly cells that a stronger one explains. The next fit hears the others again.
+// A sensor also looks wrong when its only peer is. This keeps the suspects, strongest first, whose evidence owes
+// little to cells that a stronger one explains. The next fit hears the others again.
 std::vector<Suspect> without_the_framed(const Network& network, std::vector<Suspect> suspects);
 
 // The moment halfway between an instrument's observations `index - 1` and `index`, or the end of its span.
@@ -36,4 +36,4 @@ std::int64_t time_before(const Network& network, const Instrument& instrument, s
 // Adds the suspects' stretches to their sensors' faults. Returns whether there were any.
 bool convict(const Network& network, const std::vector<Suspect>& suspects, std::span<Findings> findings);
 
-}  // namespace crowdcal
+}  // namespace crowdcal::crowd

@@ -6,10 +6,10 @@
 
 #include "core/calibration/baselines/completion.hpp"
 #include "core/calibration/baselines/multi_hop.hpp"
-#include "core/calibration/crowd/remarks.hpp"
 #include "core/calibration/paper/informed.hpp"
 #include "core/calibration/paper/records.hpp"
 #include "core/calibration/paper/tuning.hpp"
+#include "core/calibration/remarks.hpp"
 
 namespace crowdcal {
 namespace {

@@ -9,8 +9,9 @@ namespace {
 using testing::HasSubstr;
 
 TEST(Status, AFlatNoisyFieldCalibratesNobody) {
-  for (const double noise_sd : {0.0, 2.0}) {
-    Bench bench;
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    const double noise_sd = seed == 0 ? 0 : 2;
+    Bench bench(seed);
     bench.air = [](std::int64_t) { return 20; };
     bench.stand(bench.add_reference(), east_of_centre(0), days(0, 7), noise_sd);
     for (int sensor = 0; sensor < 6; ++sensor)

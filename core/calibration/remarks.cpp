@@ -1,4 +1,4 @@
-#include "core/calibration/crowd/remarks.hpp"
+#include "core/calibration/remarks.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -57,7 +57,9 @@ void add_remarks(std::span<const TrackReport> reports, Outcome& outcome) {
   name_those(
       outcome, "Readings with a frozen position met nobody",
       [&](std::size_t sensor) { return reports[sensor].frozen_fixes > 0; }, outcome.notes);
-  name_those(outcome, "Drift is followed", has_period([](const Period& period) { return period.knots.size() > 1; }),
+  name_those(outcome, "Drift was followed, and has changed the gain by over 10%", has_period([](const Period& period) {
+               return std::abs(period.knots.back().line.gain / period.knots.front().line.gain - 1) > 0.1;
+             }),
              outcome.notes);
 
   name_those(outcome, "A sudden change started a new period",

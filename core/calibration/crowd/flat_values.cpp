@@ -1,0 +1,108 @@
+#include "core/calibration/crowd/flat_values.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "core/calibration/crowd/stretches.hpp"
+#include "core/support/runs.hpp"
+#include "core/support/statistics.hpp"
+
+namespace crowdcal::crowd {
+namespace {
+
+using Observations = std::span<const std::uint32_t>;
+
+constexpr const char* kStuck = "Stuck: its value stayed the same while the air around it changed. Clean or restart it.";
+
+class Examiner {
+ public:
+  Examiner(const Fit& fit, std::uint32_t index)
+      : fit_(fit), network_(fit.network()), index_(index), all_(network_.instruments[index].observations) {}
+
+  // The raw values that it reports freely. A limit shows as a pile of readings, where the air was at that end too.
+  Range free_range() const {
+    if (network_.instruments[index_].is_reference) return {};
+    return {pile_at(&Range::low, 1).value_or(-kInfinity), pile_at(&Range::high, -1).value_or(kInfinity)};
+  }
+
+  void add_stuck_runs(Range free, std::vector<Suspect>& suspects) const {
+    constexpr std::size_t kLeastVisits = 8;
+    for_each_run(
+        all_, [&](std::uint32_t k) { return visit(k).calm_mean; },
+        [&](Observations run) {
+          if (run.size() < kLeastVisits) return;
+          std::vector<Testimony> record;
+          for (const std::uint32_t k : run)
+            record.push_back({.hour = network_.time_ms(k) / kHourMs, .peers = fit_.comparisons()[k].peers});
+          const double change = robust_sd(column(record, &Testimony::peers));
+          const double value = visit(run[0]).calm_mean;
+          if (hours_in(record) < kLeastHours || change < 0.3 * std::max(fit_.spread(), 1.0)) return;
+          if (value == free.low || value == free.high || change < resolution()) return;
+          const auto first = static_cast<std::size_t>(run.data() - all_.data());
+          suspects.push_back({index_, first, first + run.size(), 0, kStuck});
+        });
+  }
+
+ private:
+  const Visit& visit(std::uint32_t k) const { return network_.observations[k].visit(); }
+
+  // The smallest step between its values, as a level; 0 if it has too few to tell.
+  double resolution() const {
+    std::vector<double> values;
+    for (const std::uint32_t k : all_) values.push_back(visit(k).range.low);
+    std::ranges::sort(values);
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+    double least = values.size() < 3 ? 0 : kInfinity;
+    for (std::size_t next = 1; next < values.size(); ++next) least = std::min(least, values[next] - values[next - 1]);
+    return least / fit_.model().start.instruments[index_].gain;
+  }
+
+  // `sign` is 1 for the lowest value and -1 for the highest. In a natural tail, the last value is rarer than the next.
+  std::optional<double> pile_at(double Range::* end, double sign) const {
+    constexpr std::size_t kLeastPile = 5;
+    double last = kInfinity;
+    double next = kInfinity;
+    for (const std::uint32_t k : all_) {
+      const double value = sign * (visit(k).range.*end);
+      if (value != last) next = std::min(next, std::max(value, last));
+      last = std::min(last, value);
+    }
+    const auto count = [&](double value) {
+      return std::ranges::count(all_, value, [&](std::uint32_t k) { return sign * (visit(k).range.*end); });
+    };
+    const auto pile = static_cast<std::size_t>(count(last));
+    if (pile < kLeastPile || pile == all_.size() || std::cmp_less_equal(pile, count(next))) return std::nullopt;
+    std::vector<double> there;
+    std::vector<double> elsewhere;
+    for (const std::uint32_t k : all_)
+      (sign * (visit(k).range.*end) == last ? there : elsewhere).push_back(sign * fit_.comparisons()[k].peers);
+    return quantile(there, 0.8) < quantile(elsewhere, 0.35) ? std::optional(sign * last) : std::nullopt;
+  }
+
+  const Fit& fit_;
+  const Network& network_;
+  std::uint32_t index_;
+  Observations all_;
+};
+
+}  // namespace
+
+bool find_flat_values(const Fit& fit, std::span<Findings> findings) {
+  const Network& network = fit.network();
+  std::vector<Suspect> suspects;
+  bool clipped = false;
+  for (std::uint32_t index = 0; index < network.instruments.size(); ++index) {
+    const Examiner examiner(fit, index);
+    const Range free = examiner.free_range();
+    examiner.add_stuck_runs(free, suspects);
+    for (const double limit : {free.low, free.high}) {
+      if (std::isinf(limit)) continue;
+      findings[network.instruments[index].sensor].limits.push_back(limit);
+      clipped = true;
+    }
+  }
+  return convict(network, suspects, findings) || clipped;
+}
+
+}  // namespace crowdcal::crowd
