@@ -35,7 +35,7 @@ const StatusWords& words_for(int status) {
   return *std::ranges::find(kWords.begin(), kWords.end() - 1, status, &StatusWords::status);
 }
 
-Json problem_json(const Problem& problem) {
+Json problem_json(const ApiError& problem) {
   return {{"type", "about:blank"},
           {"title", words_for(problem.status).title},
           {"status", problem.status},
@@ -49,7 +49,7 @@ std::string encode_statement(Json result) {
 
 }  // namespace
 
-std::string encode_problem(const Problem& problem, Dialect dialect) {
+std::string encode_problem(const ApiError& problem, Dialect dialect) {
   if (dialect == Dialect::kNative) return dump(problem_json(problem));
   if (dialect == Dialect::kInfluxV1) return dump({{"error", problem.detail}});
   return dump({{"code", words_for(problem.status).influx_code}, {"message", problem.detail}});

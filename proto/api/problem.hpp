@@ -8,7 +8,7 @@
 namespace crowdcal {
 
 // Why a request was not carried out.
-struct Problem {
+struct ApiError {
   int status = 400;
   std::string detail;
 };
@@ -17,7 +17,7 @@ struct Problem {
 enum class Dialect { kNative, kInfluxV1, kInfluxV2 };
 
 // In the native dialect, an RFC 9457 problem document.
-std::string encode_problem(const Problem& problem, Dialect dialect);
+std::string encode_problem(const ApiError& problem, Dialect dialect);
 
 // What became of an upload's rows.
 struct Receipt {

@@ -25,17 +25,18 @@ bool is_compressed(const http::Request& request) {
   return is_gzip(request.body) || (says_so && !request.body.empty());
 }
 
-std::optional<Problem> check_encoding(const http::Request& request) {
+std::optional<ApiError> check_encoding(const http::Request& request) {
   const std::string_view encoding = request.header("content-encoding");
   if (encoding.empty() || same_but_for_case(encoding, "gzip") || same_but_for_case(encoding, "identity")) return {};
-  return Problem{415, fmt::format("The Content-Encoding {} is not supported. Use gzip, or none.", in_quotes(encoding))};
+  return ApiError{415,
+                  fmt::format("The Content-Encoding {} is not supported. Use gzip, or none.", in_quotes(encoding))};
 }
 
 Answer answer_to(const Route& route, Call& call) try {
   call.body = call.request.body;
   if (!is_compressed(call.request)) return route.handle(call);
   const Result<std::string, DecodeFailure> inflated = gunzip(call.body, route.body_limit);
-  if (!inflated) return Problem{inflated.error().too_large ? 413 : 400, inflated.error().message};
+  if (!inflated) return ApiError{inflated.error().too_large ? 413 : 400, inflated.error().message};
   call.body = *inflated;
   return route.handle(call);
 } catch (const std::exception&) {
@@ -56,7 +57,7 @@ http::Stream logging_failure(http::Stream stream, FairShares::Claim claim) {
 
 void handle(const Route& route, Call& call) {
   Answer answer = answer_to(route, call);
-  if (const auto* problem = std::get_if<Problem>(&answer)) return call.reply(refusal(*problem, route.dialect));
+  if (const auto* problem = std::get_if<ApiError>(&answer)) return call.reply(refusal(*problem, route.dialect));
   if (auto* response = std::get_if<http::Response>(&answer)) {
     if (response->stream) response->stream = logging_failure(std::move(response->stream), call.claim);
     call.reply(std::move(*response));
@@ -82,10 +83,10 @@ std::variant<http::Admission, http::Response> Api::admit(const http::Request& re
   if (entry == nullptr) return counted(nullptr, no_route(request));
   const Route& route = entry->route;
   Call call{store_, scheduler_, request, entry->pattern, route.dialect, &pages_, &traffic_};
-  std::optional<Problem> problem = gate_.check(route, call);
+  std::optional<ApiError> problem = gate_.check(route, call);
   if (!problem) problem = check_encoding(request);
   std::optional<FairShares::Claim> claim = problem ? FairShares::Claim() : shares_.claim(route, call);
-  if (!claim) problem = Problem{503, "This token has too many requests under way. Try again shortly."};
+  if (!claim) problem = ApiError{503, "This token has too many requests under way. Try again shortly."};
   if (problem) return counted(&route, refusal(*problem, route.dialect));
   call.claim = claim.value_or(nullptr);
   return http::Admission{route.body_limit, [this, &route, call = std::move(call)](http::Reply reply) mutable {

@@ -24,15 +24,15 @@ std::string record_of(const std::optional<StoredGeometry>& stored, const std::st
 
 }  // namespace
 
-std::optional<Problem> refuse_unless_array(const Call& call) {
+std::optional<ApiError> refuse_unless_array(const Call& call) {
   if (call.campaign->state.lock()->setup->settings.array) return std::nullopt;
-  return Problem{409, R"(This campaign is not a microphone array. Give its settings "array": {} to make it one.)"};
+  return ApiError{409, R"(This campaign is not a microphone array. Give its settings "array": {} to make it one.)"};
 }
 
 Answer get_arrivals(Call& call) {
-  const Result<CampaignSnapshot, Problem> snapshot = readable_sensors(call);
+  const Result<CampaignSnapshot, ApiError> snapshot = readable_sensors(call);
   if (!snapshot) return snapshot.error();
-  if (std::optional<Problem> problem = call.refuse_parameters_but({"sensor"})) return *problem;
+  if (std::optional<ApiError> problem = call.refuse_parameters_but({"sensor"})) return *problem;
   auto stream = [&store = call.store, microphones = snapshot->sensors, next = std::size_t{0}, after = std::string(),
                  header = kArrivalsHeader](std::string& out) mutable {
     out += std::exchange(header, "");
@@ -48,8 +48,8 @@ Answer get_arrivals(Call& call) {
 }
 
 Answer get_geometry(Call& call) {
-  if (std::optional<Problem> problem = call.refuse_parameters_but({"run"})) return *problem;
-  if (std::optional<Problem> problem = refuse_unless_array(call)) return *problem;
+  if (std::optional<ApiError> problem = call.refuse_parameters_but({"run"})) return *problem;
+  if (std::optional<ApiError> problem = refuse_unless_array(call)) return *problem;
   const std::optional<std::string> run = call.parameter("run");
   const std::optional<StoredGeometry> stored =
       load_geometry(call.store, *call.campaign, {.run = run ? std::optional(number_in(*run)) : std::nullopt});
@@ -70,7 +70,7 @@ Answer get_geometry(Call& call) {
 }
 
 Answer get_position(Call& call) {
-  if (std::optional<Problem> problem = refuse_unless_array(call)) return *problem;
+  if (std::optional<ApiError> problem = refuse_unless_array(call)) return *problem;
   const std::string name = call.argument("sensor");
   const CampaignSnapshot snapshot = snapshot_of(*call.campaign, name);
   if (snapshot.sensors.empty()) return no_such_sensor(name);

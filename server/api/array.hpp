@@ -6,6 +6,6 @@
 
 namespace crowdcal {
 
-std::optional<Problem> refuse_unless_array(const Call& call);
+std::optional<ApiError> refuse_unless_array(const Call& call);
 
 }  // namespace crowdcal

@@ -29,9 +29,9 @@ CachedAnswer answer_for(const Sensor& sensor, const CampaignState& state, bool f
 }  // namespace
 
 Answer get_calibrations(Call& call) {
-  if (std::optional<Problem> problem = call.refuse_parameters_but({"run"})) return *problem;
+  if (std::optional<ApiError> problem = call.refuse_parameters_but({"run"})) return *problem;
   const CampaignSnapshot snapshot = snapshot_of(*call.campaign);
-  const Result<RunResults, Problem> chosen = chosen_results(call, snapshot);
+  const Result<RunResults, ApiError> chosen = chosen_results(call, snapshot);
   if (!chosen) return chosen.error();
   // What is served of a past run must not change, so sensors that came after it, or were erased from it, are left out.
   const bool is_past = call.parameter("run") && !chosen->results.empty();

@@ -16,14 +16,14 @@ std::optional<std::string> Call::parameter(std::string_view name) const {
   return value.empty() ? std::nullopt : std::optional<std::string>(value);
 }
 
-std::optional<Problem> Call::refuse_parameters_but(std::initializer_list<std::string_view> known) const {
+std::optional<ApiError> Call::refuse_parameters_but(std::initializer_list<std::string_view> known) const {
   for (const auto& [name, value] : request.query) {
     if (name.empty()) continue;
     if (std::ranges::find(known, name) == known.end()) {
-      return Problem{
+      return ApiError{
           400, fmt::format("Unknown parameter {}. This route takes {}.", in_quotes(name), fmt::join(known, ", "))};
     }
-    if (request.parameter(name) != value) return Problem{400, fmt::format("Give {} only once.", in_quotes(name))};
+    if (request.parameter(name) != value) return ApiError{400, fmt::format("Give {} only once.", in_quotes(name))};
   }
   return std::nullopt;
 }
@@ -35,7 +35,7 @@ http::Response json_response(std::string body, int status) {
           .headers = {{"Cache-Control", "no-store"}}};
 }
 
-http::Response refusal(const Problem& problem, Dialect dialect) {
+http::Response refusal(const ApiError& problem, Dialect dialect) {
   http::Response response = json_response(encode_problem(problem, dialect), problem.status);
   if (dialect == Dialect::kNative) response.content_type = "application/problem+json";
   if (problem.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
@@ -43,7 +43,7 @@ http::Response refusal(const Problem& problem, Dialect dialect) {
   return response;
 }
 
-Problem problem_from(const std::exception_ptr& error) {
+ApiError problem_from(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
   } catch (const StoreError& failure) {
@@ -55,13 +55,13 @@ Problem problem_from(const std::exception_ptr& error) {
   }
 }
 
-Problem too_busy() { return {503, "The server is busy. Nothing was changed; try again shortly."}; }
+ApiError too_busy() { return {503, "The server is busy. Nothing was changed; try again shortly."}; }
 
-Problem no_such_sensor(std::string_view name) {
+ApiError no_such_sensor(std::string_view name) {
   return {404, fmt::format("The campaign has no sensor {}.", in_quotes(name))};
 }
 
-Problem no_such_quantity(std::string_view name) {
+ApiError no_such_quantity(std::string_view name) {
   return {404, fmt::format("The campaign has no quantity {}. Its settings name them.", in_quotes(name))};
 }
 

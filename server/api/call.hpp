@@ -40,22 +40,22 @@ struct Call {
   // Absent if empty too, as a form sends a field left blank.
   std::optional<std::string> parameter(std::string_view name) const;
   // A misspelt filter must not pass for no filter.
-  std::optional<Problem> refuse_parameters_but(std::initializer_list<std::string_view> known) const;
+  std::optional<ApiError> refuse_parameters_but(std::initializer_list<std::string_view> known) const;
 };
 
 // The handler has passed `reply` on, and must not touch the call again.
 struct AnswersLater {};
 
-using Answer = std::variant<http::Response, Problem, AnswersLater>;
+using Answer = std::variant<http::Response, ApiError, AnswersLater>;
 
 http::Response json_response(std::string body, int status = 200);
-http::Response refusal(const Problem& problem, Dialect dialect);
+http::Response refusal(const ApiError& problem, Dialect dialect);
 
 // Logs an exception, and words it for the client.
-Problem problem_from(const std::exception_ptr& error);
-Problem too_busy();
-Problem no_such_sensor(std::string_view name);
-Problem no_such_quantity(std::string_view name);
+ApiError problem_from(const std::exception_ptr& error);
+ApiError too_busy();
+ApiError no_such_sensor(std::string_view name);
+ApiError no_such_quantity(std::string_view name);
 
 // A run's or token's number. Text that is none gives 0, which nothing has.
 std::int64_t number_in(std::string_view text);

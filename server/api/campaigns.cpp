@@ -48,12 +48,12 @@ Answer get_campaigns(Call& call) {
 Answer put_campaign(Call& call) {
   const std::string name = call.argument("campaign");
   if (!is_campaign_name(name)) {
-    return Problem{
+    return ApiError{
         400,
         "A campaign's name has up to 64 of A-Z, a-z, 0-9, \"-\", \"_\" and \".\", and starts with a letter or digit."};
   }
   const Result<Settings> settings = decode_settings(call.body);
-  if (!settings) return Problem{400, settings.error().message};
+  if (!settings) return ApiError{400, settings.error().message};
   const bool is_new = call.store.put_campaign(name, *settings);
   return json_response(encode_settings(*settings), is_new ? 201 : 200);
 }

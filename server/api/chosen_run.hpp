@@ -6,10 +6,10 @@
 namespace crowdcal {
 
 // The results of the run named by ?run=, or else the last good ones of the campaign's present quantities.
-Result<RunResults, Problem> chosen_results(const Call& call, const CampaignSnapshot& snapshot);
+Result<RunResults, ApiError> chosen_results(const Call& call, const CampaignSnapshot& snapshot);
 
-Problem no_such_run(std::string_view number);
+ApiError no_such_run(std::string_view number);
 // Why a run that exists has no results to give or to pin.
-Problem has_no_results(const Run& run);
+ApiError has_no_results(const Run& run);
 
 }  // namespace crowdcal

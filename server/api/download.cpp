@@ -7,7 +7,7 @@
 namespace crowdcal {
 namespace {
 
-Result<std::int64_t, Problem> time_parameter(const Call& call, std::string_view name, std::int64_t otherwise) {
+Result<std::int64_t, ApiError> time_parameter(const Call& call, std::string_view name, std::int64_t otherwise) {
   std::optional<std::string> text = call.parameter(name);
   if (!text) return otherwise;
   // The plus of an offset such as +01:00 arrives as a space unless the client escaped it.
@@ -15,27 +15,27 @@ Result<std::int64_t, Problem> time_parameter(const Call& call, std::string_view 
     (*text)[text->size() - 6] = '+';
   }
   const Result<std::int64_t> time_ms = parse_time_or_date(*text);
-  if (!time_ms) return Problem{400, fmt::format("{}: {}", name, time_ms.error().message)};
+  if (!time_ms) return ApiError{400, fmt::format("{}: {}", name, time_ms.error().message)};
   return *time_ms;
 }
 
 }  // namespace
 
-Result<Download, Problem> download_of(const Call& call) {
+Result<Download, ApiError> download_of(const Call& call) {
   const std::string format = call.parameter("format").value_or("csv");
-  if (format != "csv" && format != "geojson") return Problem{400, "`format` is csv or geojson."};
-  const Result<std::int64_t, Problem> from_ms = time_parameter(call, "from", kBeforeAll);
+  if (format != "csv" && format != "geojson") return ApiError{400, "`format` is csv or geojson."};
+  const Result<std::int64_t, ApiError> from_ms = time_parameter(call, "from", kBeforeAll);
   if (!from_ms) return from_ms.error();
-  const Result<std::int64_t, Problem> to_ms = time_parameter(call, "to", kAfterAll);
+  const Result<std::int64_t, ApiError> to_ms = time_parameter(call, "to", kAfterAll);
   if (!to_ms) return to_ms.error();
-  if (*to_ms < *from_ms) return Problem{400, "`to` is before `from`."};
+  if (*to_ms < *from_ms) return ApiError{400, "`to` is before `from`."};
   return Download{{*from_ms, *to_ms}, format == "csv" ? ExportFormat::kCsv : ExportFormat::kGeoJson};
 }
 
-Result<CampaignSnapshot, Problem> readable_sensors(const Call& call) {
+Result<CampaignSnapshot, ApiError> readable_sensors(const Call& call) {
   std::optional<std::string> sensor = call.parameter("sensor");
   if (!call.is_admin()) {
-    if (sensor && *sensor != call.token->sensor) return Problem{403, "A sensor may read only its own readings."};
+    if (sensor && *sensor != call.token->sensor) return ApiError{403, "A sensor may read only its own readings."};
     sensor = call.token->sensor;
   }
   CampaignSnapshot snapshot = snapshot_of(*call.campaign, sensor);

@@ -16,9 +16,9 @@ struct Download {
   ExportFormat format = ExportFormat::kCsv;
 };
 
-Result<Download, Problem> download_of(const Call& call);
+Result<Download, ApiError> download_of(const Call& call);
 // The campaign with the sensors whose raw data the caller asks for, by ?sensor=, and may have.
-Result<CampaignSnapshot, Problem> readable_sensors(const Call& call);
+Result<CampaignSnapshot, ApiError> readable_sensors(const Call& call);
 // `name` is the file's, without its ending, and needs no quoting.
 http::Response download_response(std::string_view name, ExportFormat format, http::Stream stream);
 

@@ -26,43 +26,44 @@ bool may_erase_today(const Call& call) {
   return ++member->erasures_that_day <= kErasuresADay;
 }
 
-Result<Erasure, Problem> erasure_of(const Call& call) {
+Result<Erasure, ApiError> erasure_of(const Call& call) {
   if (auto problem = call.refuse_parameters_but({"sensor", "from", "to", "resends"})) return *problem;
   // A script's unset variable, or a filter put in the body, must not widen what is erased.
   for (const auto& [name, value] : call.request.query) {
-    if (!name.empty() && value.empty()) return Problem{400, fmt::format("`{}` is empty. Nothing was erased.", name)};
+    if (!name.empty() && value.empty()) return ApiError{400, fmt::format("`{}` is empty. Nothing was erased.", name)};
   }
-  if (!call.body.empty()) return Problem{400, "Say what to erase in the query, not the body. Nothing was erased."};
-  const Result<Download, Problem> download = download_of(call);
+  if (!call.body.empty()) return ApiError{400, "Say what to erase in the query, not the body. Nothing was erased."};
+  const Result<Download, ApiError> download = download_of(call);
   if (!download) return download.error();
   Erasure erasure{.sensor = call.parameter("sensor"), .span = download->span};
   if (erasure.span.from_ms == erasure.span.to_ms)
-    return Problem{400, "`to` is the first moment kept, so it must be after `from`."};
+    return ApiError{400, "`to` is the first moment kept, so it must be after `from`."};
   if (!call.is_admin()) {
     if (erasure.sensor.value_or(call.token->sensor) != call.token->sensor) {
-      return Problem{403, "A sensor may erase only its own readings."};
+      return ApiError{403, "A sensor may erase only its own readings."};
     }
     erasure.sensor = call.token->sensor;
   }
   if (!erasure.sensor && erasure.span == TimeSpan())
-    return Problem{400, "Say what to erase with `sensor`, `from` or `to`."};
+    return ApiError{400, "Say what to erase with `sensor`, `from` or `to`."};
   if (erasure.sensor && call.campaign->state.lock()->find(*erasure.sensor) == nullptr)
     return no_such_sensor(*erasure.sensor);
 
   const std::string resends = call.parameter("resends").value_or("refuse");
-  if (resends != "refuse" && resends != "accept") return Problem{400, "`resends` is refuse or accept."};
+  if (resends != "refuse" && resends != "accept") return ApiError{400, "`resends` is refuse or accept."};
   erasure.refuses_resends = resends == "refuse";
-  if (!erasure.refuses_resends && !call.is_admin()) return Problem{403, "Only the admin may accept resends."};
+  if (!erasure.refuses_resends && !call.is_admin()) return ApiError{403, "Only the admin may accept resends."};
   return erasure;
 }
 
 }  // namespace
 
 Answer delete_readings(Call& call) {
-  const Result<Erasure, Problem> erasure = erasure_of(call);
+  const Result<Erasure, ApiError> erasure = erasure_of(call);
   if (!erasure) return erasure.error();
   if (!may_erase_today(call)) {
-    return Problem{403, fmt::format("A sensor may ask for {} erasures a day. The admin can make more.", kErasuresADay)};
+    return ApiError{403,
+                    fmt::format("A sensor may ask for {} erasures a day. The admin can make more.", kErasuresADay)};
   }
   ErasureReceipt receipt{.erased = erase(call.store, *call.campaign, *erasure)};
   call.scheduler.abandon(*call.campaign);
@@ -74,7 +75,7 @@ Answer delete_readings(Call& call) {
 
 Answer put_retention(Call& call) {
   const Result<std::optional<std::int64_t>> days = decode_retention(call.body);
-  if (!days) return Problem{400, days.error().message};
+  if (!days) return ApiError{400, days.error().message};
   set_retention_days(call.store, *call.campaign, *days);
   return json_response(encode_retention(*days));
 }

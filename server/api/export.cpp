@@ -111,12 +111,12 @@ class Export {
 }  // namespace
 
 Answer get_readings(Call& call) {
-  Result<CampaignSnapshot, Problem> snapshot = readable_sensors(call);
+  Result<CampaignSnapshot, ApiError> snapshot = readable_sensors(call);
   if (!snapshot) return snapshot.error();
   if (auto problem = call.refuse_parameters_but({"sensor", "from", "to", "run", "format"})) return *problem;
-  const Result<Download, Problem> download = download_of(call);
+  const Result<Download, ApiError> download = download_of(call);
   if (!download) return download.error();
-  Result<RunResults, Problem> run = chosen_results(call, *snapshot);
+  Result<RunResults, ApiError> run = chosen_results(call, *snapshot);
   if (!run) return run.error();
 
   const auto readings =

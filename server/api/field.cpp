@@ -15,7 +15,7 @@
 namespace crowdcal {
 namespace {
 
-Problem no_dictionary(std::string_view quantity) {
+ApiError no_dictionary(std::string_view quantity) {
   return {404, fmt::format("No dictionary has been uploaded for {}.", in_quotes(quantity))};
 }
 
@@ -74,10 +74,10 @@ class FieldExport {
 
 Answer get_field(Call& call) {
   if (auto problem = call.refuse_parameters_but({"quantity", "from", "to", "run", "format"})) return *problem;
-  const Result<Download, Problem> download = download_of(call);
+  const Result<Download, ApiError> download = download_of(call);
   if (!download) return download.error();
   const CampaignSnapshot snapshot = snapshot_of(*call.campaign);
-  Result<RunResults, Problem> run = chosen_results(call, snapshot);
+  Result<RunResults, ApiError> run = chosen_results(call, snapshot);
   if (!run) return run.error();
   if (const std::optional<std::string> name = call.parameter("quantity")) {
     std::erase_if(run->quantities, [&](const QuantitySettings& quantity) { return quantity.name != *name; });
@@ -94,7 +94,7 @@ Answer put_quantity_dictionary(Call& call) {
   if (std::ranges::count(setup->settings.quantities, quantity, &QuantitySettings::name) == 0)
     return no_such_quantity(quantity);
   const Result<Dictionary, DecodeFailure> dictionary = decode_dictionary(call.body);
-  if (!dictionary) return Problem{dictionary.error().too_large ? 413 : 400, dictionary.error().message};
+  if (!dictionary) return ApiError{dictionary.error().too_large ? 413 : 400, dictionary.error().message};
   const bool is_new = put_dictionary(call.store, *call.campaign, quantity, *dictionary);
   return json_response(
       fmt::format(R"({{"rows":{},"atoms":{}}})", dictionary->positions.size(), dictionary->atom_names.size()),

@@ -20,12 +20,12 @@ class Gate {
   Gate(Store& store, const OperatorTokens& tokens);
 
   // Fills in the call's token and campaign, or says why it may not go on.
-  std::optional<Problem> check(const Route& route, Call& call) const;
+  std::optional<ApiError> check(const Route& route, Call& call) const;
 
  private:
   std::shared_ptr<const Token> identify(const Route& route, const http::Request& request) const;
   std::shared_ptr<const Token> token_for(std::string_view secret) const;
-  std::optional<Problem> find_campaign(const Route& route, Call& call) const;
+  std::optional<ApiError> find_campaign(const Route& route, Call& call) const;
 
   Store& store_;
   Digest admin_digest_;

@@ -38,8 +38,8 @@ Answer run_influx_query(Call& call) {
   const std::vector<std::string> campaigns = campaigns_in_reach(call);
   if (starts_with("show", "databases")) return json_response(encode_influx_databases(campaigns));
   if (!starts_with("create", "database") || words.size() < 3) {
-    return Problem{400,
-                   "Only CREATE DATABASE and SHOW DATABASES are understood. To read, export the campaign's readings."};
+    return ApiError{400,
+                    "Only CREATE DATABASE and SHOW DATABASES are understood. To read, export the campaign's readings."};
   }
   if (std::ranges::count(campaigns, words[2]) > 0) return json_response(encode_influx_result());
   return json_response(encode_influx_result(fmt::format(

@@ -15,33 +15,33 @@
 namespace crowdcal {
 namespace {
 
-std::optional<Problem> check_right_to_write(const Call& call, const std::string& sensor) {
+std::optional<ApiError> check_right_to_write(const Call& call, const std::string& sensor) {
   const Token& token = *call.token;
   if (token.kind == TokenKind::kSensor && sensor != token.sensor) {
-    return Problem{403, fmt::format("This token is for the sensor {}, but a reading names {}. Nothing was stored.",
-                                    in_quotes(token.sensor), in_quotes(sensor))};
+    return ApiError{403, fmt::format("This token is for the sensor {}, but a reading names {}. Nothing was stored.",
+                                     in_quotes(token.sensor), in_quotes(sensor))};
   }
   if (token.kind != TokenKind::kGateway || std::ranges::count(token.references, sensor) > 0) return std::nullopt;
   const auto state = call.campaign->state.lock();
   const Member* member = state->find(sensor);
   if (member == nullptr || member->sensor->role != Role::kReference) return std::nullopt;
-  return Problem{
+  return ApiError{
       403, fmt::format("This gateway has not been granted the reference {}. Nothing was stored.", in_quotes(sensor))};
 }
 
-std::optional<Problem> check_rights(const Call& call, const auto& sensors,
-                                    const std::map<std::string, Rejections>& rejected) {
+std::optional<ApiError> check_rights(const Call& call, const auto& sensors,
+                                     const std::map<std::string, Rejections>& rejected) {
   for (const std::string& sensor : sensors) {
-    if (std::optional<Problem> problem = check_right_to_write(call, sensor)) return problem;
+    if (std::optional<ApiError> problem = check_right_to_write(call, sensor)) return problem;
   }
   for (const auto& [sensor, rejections] : rejected) {
-    if (std::optional<Problem> problem = check_right_to_write(call, sensor)) return problem;
+    if (std::optional<ApiError> problem = check_right_to_write(call, sensor)) return problem;
   }
   return std::nullopt;
 }
 
 // Devices do not show what the server says, so the cause is kept where the organiser can see it.
-Problem noted(const Call& call, Problem problem) {
+ApiError noted(const Call& call, ApiError problem) {
   if (call.token->kind == TokenKind::kSensor) {
     note_rejection(*call.campaign, call.token->sensor, 0, {.time_ms = wall_clock_ms(), .message = problem.detail});
   }
@@ -80,7 +80,7 @@ struct Conclusion {
   }
 };
 
-Problem past_limit(UploadRefusal refusal, const StoreLimits& limits) {
+ApiError past_limit(UploadRefusal refusal, const StoreLimits& limits) {
   if (refusal == UploadRefusal::kEnoughForToday) {
     return {503,
             fmt::format("A sensor may send {} readings a day. Nothing was stored; send the rest after midnight UTC.",
@@ -115,7 +115,7 @@ Answer ingest(Call& call, Decode decode) {
   }
   DecodeResult decoded = decode(options);
   if (!decoded) return noted(call, {decoded.error().too_large ? 413 : 400, decoded.error().message});
-  if (std::optional<Problem> problem = check_rights(call, decoded->batch.sensor_names, decoded->rejections))
+  if (std::optional<ApiError> problem = check_rights(call, decoded->batch.sensor_names, decoded->rejections))
     return noted(call, *problem);
 
   Conclusion conclude{call.campaign,
@@ -147,8 +147,8 @@ Answer post_airrohr(Call& call) {
 }
 
 Answer post_arrivals(Call& call) {
-  if (std::optional<Problem> problem = call.refuse_parameters_but({})) return noted(call, *problem);
-  if (std::optional<Problem> problem = refuse_unless_array(call)) return noted(call, *problem);
+  if (std::optional<ApiError> problem = call.refuse_parameters_but({})) return noted(call, *problem);
+  if (std::optional<ApiError> problem = refuse_unless_array(call)) return noted(call, *problem);
   DecodeOptions options{.sensor = call.token->sensor};
   if (call.campaign->state.lock()->erased->erasures() > 0) {
     options.is_arrival_erased = std::bind_front(is_arrival_erased, std::ref(call.store), std::cref(*call.campaign));
@@ -157,7 +157,7 @@ Answer post_arrivals(Call& call) {
   if (!decoded) return noted(call, {decoded.error().too_large ? 413 : 400, decoded.error().message});
   std::set<std::string> microphones;
   for (const Arrival& arrival : decoded->arrivals) microphones.insert(arrival.microphone);
-  if (std::optional<Problem> problem = check_rights(call, microphones, decoded->rejections))
+  if (std::optional<ApiError> problem = check_rights(call, microphones, decoded->rejections))
     return noted(call, *problem);
 
   Conclusion conclude{call.campaign,

@@ -81,7 +81,7 @@ void append_store_metrics(std::string& out, Store& store) {
 
 Answer get_ready(Call& call) {
   if (call.store.writer().is_disk_failing())
-    return Problem{503, "The disk is full or failing, so nothing can be stored."};
+    return ApiError{503, "The disk is full or failing, so nothing can be stored."};
   return json_response(R"({"status":"ready"})");
 }
 

@@ -35,7 +35,7 @@ std::string_view content_type_of(std::string_view name) {
 
 Answer serve(const Call& call, std::string_view name) {
   const auto asset = std::ranges::find(assets(), name, &Asset::name);
-  if (asset == assets().end()) return Problem{404, "There is no such file."};
+  if (asset == assets().end()) return ApiError{404, "There is no such file."};
   http::Pairs headers = {{"ETag", std::string(asset->etag)},
                          {"Cache-Control", "no-cache"},
                          {"Content-Security-Policy", call.pages->policy},

@@ -11,7 +11,7 @@ namespace crowdcal {
 namespace {
 
 // The same whether or not the campaign exists, which is not the public's to learn.
-Problem no_feed() { return {404, "There is no public feed under this name."}; }
+ApiError no_feed() { return {404, "There is no public feed under this name."}; }
 
 std::optional<PublicRules> rules_of(const Call& call) {
   return call.campaign ? load_public_rules(call.store, call.campaign->id) : std::nullopt;
@@ -34,7 +34,7 @@ Answer change_shown_alone(Call& call, bool shown) {
   const std::optional<Member> member = member_of(call);
   if (!member) return no_such_sensor(call.argument("sensor"));
   if (shown && !is_fixed(*member->sensor)) {
-    return Problem{409, "Only a sensor that was enrolled with a fixed position can be shown alone."};
+    return ApiError{409, "Only a sensor that was enrolled with a fixed position can be shown alone."};
   }
   set_shown_alone(call.store, *call.campaign, member->id, shown);
   return http::Response{.status = 204};
@@ -66,7 +66,7 @@ struct Feed {
 
 Answer put_publication(Call& call) {
   const Result<PublicRules> rules = decode_public_rules(call.body);
-  if (!rules) return Problem{400, rules.error().message};
+  if (!rules) return ApiError{400, rules.error().message};
   save_public_rules(call.store, *call.campaign, *rules);
   call.scheduler.request(*call.campaign);
   return json_response(encode_public_rules(*rules));
@@ -106,7 +106,7 @@ Answer get_public(Call& call) {
 Answer get_public_cells(Call& call) {
   if (!rules_of(call)) return no_feed();
   if (auto problem = call.refuse_parameters_but({"quantity", "from", "to", "format"})) return *problem;
-  const Result<Download, Problem> download = download_of(call);
+  const Result<Download, ApiError> download = download_of(call);
   if (!download) return download.error();
 
   Feed feed{&call.store, call.campaign->id, quantities_of(call), download->span, PublicWriter(download->format)};

@@ -14,12 +14,12 @@ namespace crowdcal {
 namespace {
 
 // The one that ?quantity= names, or else the campaign's first.
-Result<QuantitySettings, Problem> chosen_quantity(const Call& call, const CampaignSnapshot& snapshot) {
+Result<QuantitySettings, ApiError> chosen_quantity(const Call& call, const CampaignSnapshot& snapshot) {
   const std::optional<std::string> name = call.parameter("quantity");
   for (const QuantitySettings& quantity : snapshot.setup->settings.quantities) {
     if (!name || quantity.name == *name) return quantity;
   }
-  return name ? no_such_quantity(*name) : Problem{404, "The campaign has no quantities."};
+  return name ? no_such_quantity(*name) : ApiError{404, "The campaign has no quantities."};
 }
 
 std::vector<Calibration> calibrations_of(const CampaignSnapshot& snapshot, const QuantitySettings& quantity) {
@@ -31,11 +31,11 @@ std::vector<Calibration> calibrations_of(const CampaignSnapshot& snapshot, const
   return calibrations;
 }
 
-Result<std::shared_ptr<const Review>, Problem> review_for(const Call& call) {
+Result<std::shared_ptr<const Review>, ApiError> review_for(const Call& call) {
   if (auto problem = call.refuse_parameters_but({"quantity"})) return *problem;
   const std::int64_t edits = call.campaign->state.lock()->edits;
   const CampaignSnapshot snapshot = snapshot_of(*call.campaign);
-  const Result<QuantitySettings, Problem> quantity = chosen_quantity(call, snapshot);
+  const Result<QuantitySettings, ApiError> quantity = chosen_quantity(call, snapshot);
   if (!quantity) return quantity.error();
   const auto result = snapshot.results.find(quantity->name);
   const std::int64_t run = result == snapshot.results.end() ? 0 : result->second->run;
@@ -70,7 +70,7 @@ std::int64_t latest_day_from_ms(Campaign& campaign) {
 }  // namespace
 
 Answer get_peers(Call& call) {
-  const Result<std::shared_ptr<const Review>, Problem> review = review_for(call);
+  const Result<std::shared_ptr<const Review>, ApiError> review = review_for(call);
   if (!review) return review.error();
   const std::vector<Calibration>& sensors = (*review)->calibrations;
   const auto found = std::ranges::find(sensors, call.argument("sensor"), &Calibration::sensor);
@@ -79,17 +79,17 @@ Answer get_peers(Call& call) {
 }
 
 Answer get_network(Call& call) {
-  const Result<std::shared_ptr<const Review>, Problem> review = review_for(call);
+  const Result<std::shared_ptr<const Review>, ApiError> review = review_for(call);
   if (!review) return review.error();
   return json_response(encode_network((*review)->calibrations, (*review)->encounters));
 }
 
 Answer get_map(Call& call) {
   if (auto problem = call.refuse_parameters_but({"quantity", "from"})) return *problem;
-  const Result<Download, Problem> asked = download_of(call);
+  const Result<Download, ApiError> asked = download_of(call);
   if (!asked) return asked.error();
   const CampaignSnapshot snapshot = snapshot_of(*call.campaign);
-  const Result<QuantitySettings, Problem> quantity = chosen_quantity(call, snapshot);
+  const Result<QuantitySettings, ApiError> quantity = chosen_quantity(call, snapshot);
   if (!quantity) return quantity.error();
   const std::int64_t from_ms = call.parameter("from") ? asked->span.from_ms : latest_day_from_ms(*call.campaign);
   return json_response(encode_hourly_map(hourly_map(StoredReadings(call.store, snapshot), snapshot.copy_sensors(),
@@ -104,7 +104,8 @@ Answer get_report(Call& call) {
   if (!run) return has_no_results(details->run);
 
   std::vector<Outcome> outcomes = read_run(encode_run(details->run, details->reports)).outcomes;
-  if (outcomes.empty()) return Problem{409, fmt::format("Run {} calibrated no quantity, so it has no report.", number)};
+  if (outcomes.empty())
+    return ApiError{409, fmt::format("Run {} calibrated no quantity, so it has no report.", number)};
   std::vector<QuantitySettings> quantities;
   for (Outcome& outcome : outcomes) {
     const auto quantity = std::ranges::find(run->quantities, outcome.quantity, &QuantitySettings::name);

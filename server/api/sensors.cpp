@@ -10,12 +10,12 @@ namespace crowdcal {
 namespace {
 
 // A misspelt quantity would silently leave a reference acting as an ordinary sensor.
-std::optional<Problem> check_quantities(const Roster& roster, const Settings& settings) {
+std::optional<ApiError> check_quantities(const Roster& roster, const Settings& settings) {
   for (const RosterEntry& entry : roster.entries) {
     for (const std::string& name : entry.role_quantities.value_or(std::vector<std::string>{})) {
       if (std::ranges::count(settings.quantities, name, &QuantitySettings::name) > 0) continue;
-      return Problem{400, fmt::format("The role of {} names {}, which is not one of the campaign's quantities.",
-                                      in_quotes(entry.sensor), in_quotes(name))};
+      return ApiError{400, fmt::format("The role of {} names {}, which is not one of the campaign's quantities.",
+                                       in_quotes(entry.sensor), in_quotes(name))};
     }
   }
   return std::nullopt;
@@ -23,9 +23,9 @@ std::optional<Problem> check_quantities(const Roster& roster, const Settings& se
 
 Answer take_roster(Call& call, bool issue_tokens) {
   const Result<Roster> roster = decode_roster(call.body);
-  if (!roster) return Problem{400, roster.error().message};
+  if (!roster) return ApiError{400, roster.error().message};
   const std::shared_ptr<const Setup> setup = call.campaign->state.lock()->setup;
-  if (std::optional<Problem> problem = check_quantities(*roster, setup->settings)) return *problem;
+  if (std::optional<ApiError> problem = check_quantities(*roster, setup->settings)) return *problem;
   const std::vector<SensorSecret> sensors = enrol(call.store, *call.campaign, roster->entries, issue_tokens);
   return json_response(encode_enrolment(sensors, roster->notes), issue_tokens ? 201 : 200);
 }
@@ -67,9 +67,9 @@ Answer get_sensor(Call& call) {
 
 Answer post_join(Call& call) {
   const Result<std::string> model = decode_join_request(call.body);
-  if (!model) return Problem{400, model.error().message};
+  if (!model) return ApiError{400, model.error().message};
   const std::optional<SensorSecret> joined = join(call.store, *call.campaign, *call.token, *model);
-  if (!joined) return Problem{403, "This join code has been used up. Ask the organiser for another."};
+  if (!joined) return ApiError{403, "This join code has been used up. Ask the organiser for another."};
   return json_response(encode_sensor_secret(*joined), 201);
 }
 

@@ -19,10 +19,10 @@ Answer change_sensor_token(Call& call, bool replace) {
 
 Answer post_token(Call& call) {
   Result<Token> rights = decode_token_request(call.body);
-  if (!rights) return Problem{400, rights.error().message};
-  if (rights->expires_ms <= wall_clock_ms()) return Problem{400, "expires_at has already passed."};
+  if (!rights) return ApiError{400, rights.error().message};
+  if (rights->expires_ms <= wall_clock_ms()) return ApiError{400, "expires_at has already passed."};
   for (const std::string& name : rights->references) {
-    if (call.campaign->state.lock()->find(name) == nullptr) return Problem{400, no_such_sensor(name).detail};
+    if (call.campaign->state.lock()->find(name) == nullptr) return ApiError{400, no_such_sensor(name).detail};
   }
   rights->campaign_id = call.campaign->id;
   const NewToken made = issue_token(call.store, *std::move(rights));
@@ -33,7 +33,7 @@ Answer get_tokens(Call& call) { return json_response(encode_tokens(list_tokens(c
 
 Answer delete_token(Call& call) {
   if (revoke_token(call.store, *call.campaign, number_in(call.argument("id")))) return http::Response{.status = 204};
-  return Problem{404, "The campaign has no token with that id."};
+  return ApiError{404, "The campaign has no token with that id."};
 }
 
 Answer post_sensor_token(Call& call) { return change_sensor_token(call, true); }
