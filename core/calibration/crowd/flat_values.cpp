@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <utility>
 
 #include "core/calibration/crowd/stretches.hpp"
 #include "core/support/runs.hpp"
@@ -58,9 +57,9 @@ class Examiner {
     return least / fit_.model().start.instruments[index_].gain;
   }
 
-  // `sign` is 1 for the lowest value and -1 for the highest. In a natural tail, the last value is rarer than the next.
+  // `sign` is 1 for the lowest value and -1 for the highest. In a natural tail, the last value is no commoner than the
+  // next, but by chance.
   std::optional<double> pile_at(double Range::* end, double sign) const {
-    constexpr std::size_t kLeastPile = 5;
     double last = kInfinity;
     double next = kInfinity;
     for (const std::uint32_t k : all_) {
@@ -71,8 +70,9 @@ class Examiner {
     const auto count = [&](double value) {
       return std::ranges::count(all_, value, [&](std::uint32_t k) { return sign * (visit(k).range.*end); });
     };
-    const auto pile = static_cast<std::size_t>(count(last));
-    if (pile < kLeastPile || pile == all_.size() || std::cmp_less_equal(pile, count(next))) return std::nullopt;
+    const auto pile = static_cast<double>(count(last));
+    const auto beside = static_cast<double>(count(next));
+    if (beside == 0 || pile - beside <= 2 * std::sqrt(pile + beside)) return std::nullopt;
     std::vector<double> there;
     std::vector<double> elsewhere;
     for (const std::uint32_t k : all_)
