@@ -12,7 +12,7 @@ namespace crowdcal::crowd {
 
 void add_doubts(const Campaign& campaign, const Fit& fit, std::span<const Findings> findings, Outcome& outcome) {
   if (const auto clipping =
-          std::ranges::count_if(findings, [](const Findings& found) { return !found.limits.empty(); })) {
+          std::ranges::count_if(findings, [](const Findings& found) { return !found.clipped.empty(); })) {
     outcome.notes.push_back(fmt::format(
         "Readings clipped at a floor or a ceiling were left out of the fit, for {} of the sensors.", clipping));
   }

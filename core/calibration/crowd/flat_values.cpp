@@ -25,6 +25,24 @@ class Examiner {
     return {pile_at(&Range::low, 1).value_or(-kInfinity), pile_at(&Range::high, -1).value_or(kInfinity)};
   }
 
+  // Leaving out only the visits that reached a limit would keep those that noise lifted clear of it, and flatten the
+  // line. So all go whose peers saw air in which it is apt to clip.
+  void add_clipped(Range free, std::vector<const Attendance*>& clipped) const {
+    if (free == Range{}) return;
+    std::vector<double> at_floor;
+    std::vector<double> at_ceiling;
+    for (const std::uint32_t k : all_) {
+      if (visit(k).range.low == free.low) at_floor.push_back(fit_.comparisons()[k].peers);
+      if (visit(k).range.high == free.high) at_ceiling.push_back(fit_.comparisons()[k].peers);
+    }
+    const Range safe{at_floor.empty() ? -kInfinity : quantile(at_floor, 0.99),
+                     at_ceiling.empty() ? kInfinity : quantile(at_ceiling, 0.01)};
+    for (const std::uint32_t k : all_) {
+      if (!safe.contains(fit_.comparisons()[k].peers)) clipped.push_back(network_.observations[k].attendance);
+    }
+    std::ranges::sort(clipped);
+  }
+
   void add_stuck_runs(Range free, std::vector<Suspect>& suspects) const {
     constexpr std::size_t kLeastVisits = 8;
     for_each_run(
@@ -96,11 +114,8 @@ bool find_flat_values(const Fit& fit, std::span<Findings> findings) {
     const Examiner examiner(fit, index);
     const Range free = examiner.free_range();
     examiner.add_stuck_runs(free, suspects);
-    for (const double limit : {free.low, free.high}) {
-      if (std::isinf(limit)) continue;
-      findings[network.instruments[index].sensor].limits.push_back(limit);
-      clipped = true;
-    }
+    examiner.add_clipped(free, findings[network.instruments[index].sensor].clipped);
+    clipped = clipped || free != Range{};
   }
   return convict(network, suspects, findings) || clipped;
 }

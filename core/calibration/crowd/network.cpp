@@ -70,9 +70,9 @@ Network build_network(const Campaign& campaign, std::span<const Findings> findin
       const auto covers = [&](const Fault& fault) { return fault.span.contains(visit.time_ms); };
       std::uint32_t instrument = first_instrument[visit.sensor];
       while (!network.instruments[instrument].span.contains(visit.time_ms)) ++instrument;
-      const auto reached = [&](double limit) { return visit.range.low == limit || visit.range.high == limit; };
+
       const Findings& found = findings[visit.sensor];
-      if (std::ranges::any_of(found.faults, covers) || std::ranges::any_of(found.limits, reached) ||
+      if (std::ranges::any_of(found.faults, covers) || std::ranges::binary_search(found.clipped, &attendance) ||
           !belongs(instrument))
         continue;
       network.observations.push_back({&attendance, instrument, static_cast<std::uint32_t>(network.cells()),

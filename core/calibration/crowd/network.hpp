@@ -13,7 +13,7 @@ namespace crowdcal::crowd {
 struct Findings {
   std::vector<Fault> faults;  // By time.
   std::vector<std::int64_t> jumps_ms;
-  std::vector<double> limits;  // Raw values at which it clips. A visit that reached one says too little.
+  std::vector<const Attendance*> clipped;  // Sorted. Those in air that takes it to a floor or a ceiling.
   bool drifts = false;
 };
 

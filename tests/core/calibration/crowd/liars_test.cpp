@@ -85,7 +85,7 @@ TEST(Clipping, AtAFloorOrACeilingIsNeitherFittedNorCalledStuck) {
   const Outcome outcome = calibrate(bench);
   for (const std::uint32_t sensor : {1, 2, 3}) {
     EXPECT_THAT(outcome.calibrations[sensor].faults, IsEmpty());
-    EXPECT_NEAR(outcome.calibrations[sensor].latest().gain, 1.5, 0.09) << sensor;
+    EXPECT_NEAR(outcome.calibrations[sensor].latest().gain, 1.5, 0.05) << sensor;
   }
 }
 
