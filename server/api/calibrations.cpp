@@ -1,4 +1,5 @@
 #include "proto/records.hpp"
+#include "server/api/approval.hpp"
 #include "server/api/chosen_run.hpp"
 #include "server/api/handlers.hpp"
 
@@ -18,12 +19,39 @@ void add_records(std::vector<std::string>& records, const Sensor& sensor, std::s
   }
 }
 
-CachedAnswer answer_for(const Sensor& sensor, const CampaignState& state, bool for_admin) {
-  std::vector<std::string> records;
-  add_records(records, sensor, state.setup->settings.quantities, state.results, for_admin);
+CachedAnswer answer_of(std::span<const std::string> records) {
   std::string body = join_records(records);
   std::string etag = '"' + to_hex({digest_of(body).data(), 12}) + '"';
   return {std::move(body), std::move(etag)};
+}
+
+const CachedAnswer& cached_answer(Member& member, const CampaignState& state, bool for_admin) {
+  CachedAnswer& answer = member.calibration_answers[for_admin ? 1 : 0];
+  if (answer.body.empty()) {
+    std::vector<std::string> records;
+    add_records(records, *member.sensor, state.setup->settings.quantities, state.results, for_admin);
+    answer = answer_of(records);
+  }
+  return answer;
+}
+
+CachedAnswer withheld_answer(const Sensor& sensor, std::span<const QuantitySettings> quantities) {
+  std::vector<std::string> records;
+  for (const QuantitySettings& quantity : quantities) {
+    Calibration prior = prior_calibration(sensor.name, false, quantity);
+    prior.reason = kAwaitsApproval;
+    records.push_back(encode_record(prior, quantity, {.for_admin = false}));
+  }
+  return answer_of(records);
+}
+
+http::Response unless_held(const Call& call, const CachedAnswer& answer) {
+  http::Pairs headers = {{"ETag", answer.etag}, {"Cache-Control", "private, no-cache"}};
+  const std::string_view held = call.request.header("if-none-match");
+  if (held == "*" || held.find(answer.etag) != std::string_view::npos) {
+    return {.status = 304, .headers = std::move(headers)};
+  }
+  return {.content_type = "application/json", .body = answer.body, .headers = std::move(headers)};
 }
 
 }  // namespace
@@ -48,20 +76,16 @@ Answer get_calibration(Call& call) {
   const auto state = call.campaign->state.lock();
   Member* member = state->find(name);
   if (member == nullptr) return no_such_sensor(name);
-  CachedAnswer& answer = member->calibration_answers[call.is_admin() ? 1 : 0];
-  if (answer.body.empty()) answer = answer_for(*member->sensor, *state, call.is_admin());
-
-  http::Pairs headers = {{"ETag", answer.etag}, {"Cache-Control", "private, no-cache"}};
-  const std::string_view held = call.request.header("if-none-match");
-  if (held == "*" || held.find(answer.etag) != std::string_view::npos) {
-    return http::Response{.status = 304, .headers = std::move(headers)};
+  if (awaits_approval(call, *member)) {
+    return unless_held(call, withheld_answer(*member->sensor, state->setup->settings.quantities));
   }
-  return http::Response{.content_type = "application/json", .body = answer.body, .headers = std::move(headers)};
+  return unless_held(call, cached_answer(*member, *state, call.is_admin()));
 }
 
 Answer get_calibration_history(Call& call) {
   const CampaignSnapshot snapshot = snapshot_of(*call.campaign, call.argument("sensor"));
   if (snapshot.sensors.empty()) return no_such_sensor(call.argument("sensor"));
+  if (awaits_approval(call)) return json_response(join_records({}));
   const CampaignSnapshot::Entry& entry = snapshot.sensors.front();
   std::vector<std::string> records;
   for (const RunResults& run : load_history(call.store, entry.id)) {

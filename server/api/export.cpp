@@ -4,6 +4,7 @@
 #include <deque>
 #include <utility>
 
+#include "server/api/approval.hpp"
 #include "server/api/chosen_run.hpp"
 #include "server/api/download.hpp"
 #include "server/api/handlers.hpp"
@@ -118,6 +119,7 @@ Answer get_readings(Call& call) {
   if (!download) return download.error();
   Result<RunResults, ApiError> run = chosen_results(call, *snapshot);
   if (!run) return run.error();
+  if (awaits_approval(call)) run->results.clear();
 
   const auto readings =
       std::make_shared<Export>(call.store, *std::move(snapshot), *std::move(run), download->span, download->format);

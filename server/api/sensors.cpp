@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "server/api/approval.hpp"
 #include "server/api/handlers.hpp"
 
 namespace crowdcal {
@@ -60,8 +61,11 @@ Answer get_sensors(Call& call) {
 }
 
 Answer get_sensor(Call& call) {
-  const std::vector<SensorOverview> found = overviews_of(*call.campaign, call.argument("sensor"));
+  std::vector<SensorOverview> found = overviews_of(*call.campaign, call.argument("sensor"));
   if (found.empty()) return no_such_sensor(call.argument("sensor"));
+  if (awaits_approval(call)) {
+    for (auto& one : found.front().statuses) one = {one.quantity, Status::kUncalibrated, std::string(kAwaitsApproval)};
+  }
   return json_response(encode_sensor_overview(found.front()));
 }
 

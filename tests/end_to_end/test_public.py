@@ -104,6 +104,33 @@ class PublicFeed(Town):
         for route in ("map", "network", "sensors/ann/peers", "sensors/lone/participation"):
             self.assertEqual(self.server.call("GET", route, token=self.tokens["ann"]).status, 403)
 
+    def test_a_stranger_with_a_join_code_cannot_feel_for_the_lone_rider(self):
+        # Each made-up value names its place, so the range that the fit used would say where the two met.
+        code = self.server.ok("POST", "tokens", {"kind": "join"})["token"]
+        strangers, answers = [], []
+        for north in (2000, 9000):
+            strangers.append(self.server.ok("POST", "join", token=code))
+            track = ride(strangers[-1]["sensor"], [(-500, north), (2500, north)], start=START + 3 * DAY - 100)
+            self.server.ok("POST", "readings", [row | {"pm25": 100 + k} for k, row in enumerate(track)])
+        run = self.server.run()["run"]
+        for name, token in ((one["sensor"], one["token"]) for one in strangers):
+            own = f"sensors/{name}"
+            told = [self.server.ok("GET", f"{own}/calibration{part}", token=token) for part in ("", "/history")]
+            told.append(self.server.ok("GET", own, token=token)["statuses"])
+            for route in ("readings", f"readings?run={run}"):
+                rows = csv.DictReader(io.StringIO(self.server.ok("GET", route, token=token)))
+                told.append([(row["pm25_calibrated"], row["pm25_status"]) for row in rows])
+            answers.append(str(told).replace(name, ""))
+        self.assertEqual(answers[0], answers[1])
+        self.assertIn("once the organiser has approved it", answers[0])
+
+        name, token = strangers[0]["sensor"], strangers[0]["token"]
+        met = self.server.calibrations()[name]["fitted_range"]
+        self.assertIsNotNone(met)
+        self.server.ok("PATCH", "sensors", [{"sensor": name}])
+        record = self.server.ok("GET", f"sensors/{name}/calibration", token=token)["calibrations"][0]
+        self.assertEqual(record["fitted_range"], met)
+
     def test_a_day_stays_frozen_through_late_readings_new_rules_and_a_restart(self):
         cells = self.publish()
         self.server.ok("POST", "readings", ride("lone", HIGH_STREET, 2, START + 3 * DAY + 2000, level=50))

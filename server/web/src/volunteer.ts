@@ -17,7 +17,7 @@ import {
   select,
 } from "./shared/dom";
 import type { Calibrations, Participation, SensorToken } from "./shared/types";
-import { calibrationCard } from "./volunteer/calibration";
+import { approvalCard, calibrationCard } from "./volunteer/calibration";
 import { dataCard, privacyCard } from "./volunteer/own-data";
 import { Queue } from "./volunteer/queue";
 import { sendCard } from "./volunteer/send";
@@ -53,6 +53,7 @@ async function sensorPage(identity: Identity): Promise<Child> {
   const queue = new Queue(identity);
   const calibrations = later(async () => {
     const answer = await freshOrRecalled<Calibrations>(identity, path`sensors/${identity.sensor}/calibration`);
+    if (!participation.approved && !answer.calibrations.some(({ computed_at }) => computed_at)) return approvalCard();
     const unitOf = (name: string) => participation.quantities.find(({ quantity }) => quantity === name)?.unit ?? "";
     return h("div", "stack", ...answer.calibrations.map((record) => calibrationCard(record, unitOf(record.quantity))));
   });

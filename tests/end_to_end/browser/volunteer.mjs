@@ -24,7 +24,7 @@ export async function fromJoiningToErasure(browser, server) {
 
     await page.goto(poster);
     await press(page, "Join");
-    await sees(page, "Not calibrated yet");
+    await sees(page, "Waiting for the organiser");
     const sensor = await page.locator("h1").textContent();
     assert.equal(page.url(), `${server.url}/volunteer`);
     const stored = () => server.call("GET", `street/readings?sensor=${sensor}`);
@@ -53,6 +53,12 @@ export async function fromJoiningToErasure(browser, server) {
     // Scanning the poster again leads to the same sensor.
     await server.call("POST", "street/readings", [...sideBySide("station"), ...sideBySide(sensor, 1.5)]);
     await server.run("street");
+    await page.goto(poster);
+    await sees(page, "Waiting for the organiser");
+    await page.goto(`${server.url}/#/street`);
+    await page.getByRole("link", { name: "Approve 1 sensor that joined by a code." }).click();
+    await press(page, "Approve");
+    await page.getByText("Waiting for approval").waitFor({ state: "detached" });
     await page.goto(poster);
     await sees(page, "Your sensor reads high. When it shows 45 ug/m3, the true value is about 30 ug/m3.");
     await fitsTheScreen(page);

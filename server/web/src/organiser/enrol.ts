@@ -88,7 +88,7 @@ function byRoster(context: Context): HTMLElement {
 function byJoinCode(context: Context): HTMLElement {
   const uses = h("input", { type: "number", min: "1", max: "100000", value: "50", required: true });
   const hint =
-    "One code for a poster or a workshop. Those who join stay out of the public feed until you approve them.";
+    "One code for a poster or a workshop. Until you approve them, those who join see no calibration and stay out of the public feed.";
   const submit = async () => {
     const { token } = await context.api.json<{ token: string }>("POST", "tokens", {
       kind: "join",
@@ -118,7 +118,7 @@ function approvals(context: Context, waiting: Sensor[]): HTMLElement {
   return card(
     `Waiting for approval (${figure(waiting.length)})`,
     note(
-      "Approve a sensor only if you know that it is a separate person's. Only approved sensors count in the public feed.",
+      "Approve a sensor only if you know whose it is, and that it is a separate person's. It then counts in the public feed, and one that joined by a code is shown its calibration.",
     ),
     table(["Sensor", "Came by", "Last heard", "Action"], rows),
     shown.length > 1 && action(`Approve these ${shown.length}`, () => approve(shown)),

@@ -101,6 +101,9 @@ function concerns(context: Context, { outcome, sensors }: State): Child {
   }
   const more = items.splice(MOST_LISTED).length;
   if (more > 0) items.push(pageLink(context, "sensors", `${figure(more)} more like these`));
+  const waiting = sensors.filter(({ origin }) => origin === "joined").length;
+  if (waiting > 0)
+    items.push(pageLink(context, "enrol", `Approve ${counted(waiting, "sensor")} that joined by a code.`));
   for (const { group, sensor, reference } of outcome?.advice.visits.slice(0, MOST_LISTED) ?? []) {
     items.push([
       "Take ",

@@ -27,6 +27,15 @@ function inWords({ offset, gain, fitted_range, status, correction }: Calibration
   return `Your sensor reads ${lean}. ${when} it shows ${figure(shown, unit)}, ${meant} about ${figure(truth, unit)}. The server corrects this for you.`;
 }
 
+export function approvalCard(): HTMLElement {
+  return card(
+    "Your calibration",
+    h("strong", {}, badge("uncalibrated", "Waiting for the organiser")),
+    h("p", {}, "Your readings are stored and used already. You will see your calibration once you are approved."),
+    note("Tell the organiser the name at the top of this page."),
+  );
+}
+
 export function calibrationCard(record: Calibration, unit: string): HTMLElement {
   const { status, reason, computed_at } = record;
   const { meaning, advice } = STATUSES[status];
