@@ -53,11 +53,11 @@ std::string error_plot(std::span<const ErrorCheck> checks, std::string_view axis
   for (const ErrorCheck& check : checks) {
     largest = std::fmax(largest, std::fmax(check.error.rmse_before, check.error.rmse_after));
   }
-  const Axis axis({0, largest}, 8, 540);
+  const Axis axis({0, largest}, 8, 330);
   const double bottom = kRowHeight * static_cast<double>(checks.size());
-  std::string out = fmt::format("<g transform='translate(0 {})'><path class=ideal d='M8 0H540'/>", bottom);
+  std::string out = fmt::format("<g transform='translate(0 {})'><path class=ideal d='M8 0H330'/>", bottom);
   out += axis.ticks("<path class=ideal d='M{0:.1f} 0v4'/><text class=middle x={0:.1f} y=18>{1:g}</text>");
-  out += fmt::format("<text class=middle x=274 y=36>{}</text></g>", html::escaped(axis_name));
+  out += fmt::format("<text class=middle x=169 y=36>{}</text></g>", html::escaped(axis_name));
   double top = 0;
   const auto add_bar = [&](std::string_view kind, double value, double y) {
     out += fmt::format("<path class={0} d='M8 {1}H{2:.1f}v13H8z'/><text x={3:.1f} y={4}>{5} {0}</text>", kind, y,
@@ -69,14 +69,16 @@ std::string error_plot(std::span<const ErrorCheck> checks, std::string_view axis
     add_bar("calibrated", check.error.rmse_after, top + 34);
     top += kRowHeight;
   }
-  return picture(660, bottom + 42, axis_name, out);
+  return picture(430, bottom + 42, axis_name, out);
 }
 
 std::string estimate_plot(std::vector<PlottedValue> estimates, double ideal, std::string_view axis_name) {
   std::ranges::sort(estimates, {}, &PlottedValue::value);
   Range values{ideal, ideal};
-  for (const PlottedValue& one : estimates)
-    values = {std::min(values.low, one.value), std::max(values.high, one.value)};
+  for (const auto [value, sd] : estimates) {
+    const double interval = sd > 0 ? 1.96 * sd : 0;
+    values = {std::min(values.low, value - interval), std::max(values.high, value + interval)};
+  }
   const Axis axis(values, 190, 10);
   std::string out =
       axis.ticks("<path class=grid d='M56 {0:.1f}H325'/><text class=end x=50 y={0:.1f} dy=4>{1:g}</text>");

@@ -22,10 +22,10 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #17222d; max-width: 46rem; m
 h1 { font-size: 1.7rem; margin-bottom: 0 }
 h2 { border-top: 2px solid; padding-top: .6rem; margin-top: 2rem }
 h2, h3 { break-after: avoid }
-.wide { overflow-x: auto; margin-top: .8rem } .wide svg { min-width: 34rem }
+.wide { overflow-x: auto; margin-top: .8rem } .wide svg { max-width: 32rem }
 table { border-collapse: collapse; width: 100%; font-size: 13px; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .25rem .5rem; border-bottom: 1px solid #d9dfe5 }
-td:first-child, td.n { white-space: nowrap }
+td:first-child { min-width: 6em; overflow-wrap: anywhere } td.n { white-space: nowrap }
 .n { text-align: right }
 tr, svg { break-inside: avoid }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(16rem, 1fr)); gap: 1rem }

@@ -12,7 +12,21 @@ import { publishView } from "./organiser/publish";
 import { sensorView } from "./organiser/sensor";
 import { sensorsView } from "./organiser/sensors";
 import { Api, ApiError, path } from "./shared/api";
-import { brand, type Child, card, empty, fill, form, h, header, labelled, load, main, select } from "./shared/dom";
+import {
+  brand,
+  type Child,
+  card,
+  empty,
+  fill,
+  form,
+  h,
+  header,
+  labelled,
+  load,
+  main,
+  select,
+  withRetry,
+} from "./shared/dom";
 import type { Settings } from "./shared/types";
 
 const TOKEN_KEY = "crowdcal.admin";
@@ -104,12 +118,13 @@ async function show(): Promise<undefined> {
     if (!token) return signIn();
     const server = new Api("v1", token);
     const route = location.hash.split("/").slice(1).filter(Boolean).map(decodeURIComponent);
-    if (route.length === 0 || !header.querySelector("nav")) showHeader();
+    // Another campaign's tabs must not stand above this one's page, or above the news that it does not exist.
+    if (header.querySelector("strong")?.textContent !== route[0] || route.length === 0) showHeader();
     try {
       return await (route.length === 0 ? campaignsView(server) : campaignPage(server, signal, route));
     } catch (error) {
       if (error instanceof ApiError && error.status === 401) return signOut();
-      throw error;
+      return withRetry(error, show);
     }
   });
   if (!signal.aborted) (main.querySelector<HTMLElement>("input[type=password]") ?? main).focus({ preventScroll: true });

@@ -80,7 +80,7 @@ async function dayMap({ quantity, unit }: Quantity, day: string): Promise<Child>
   return [
     new CellMap(frames, withUnit(quantity, unit)).element,
     note(
-      "Point at a square, or tap it, for its value and 95% interval. A large, pale square holds one fixed sensor. Times are local.",
+      "Point at a square, tap it, or bring it to the middle with the arrow keys, for its value and 95% interval. A large, pale square holds one fixed sensor. Times are local.",
     ),
     summary(frames, unit),
   ];

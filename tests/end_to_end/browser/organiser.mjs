@@ -39,6 +39,7 @@ export async function fromSignInToReport(browser, server) {
     await page.emulateMedia({ media: "print" });
     assert.equal(await page.locator("img:visible").count(), 3);
     assert.equal(await page.locator("button:visible, textarea:visible").count(), 0);
+    assert.equal(await page.locator(".codes strong").last().textContent(), HOSTILE);
     await page.emulateMedia({ media: "screen" });
 
     await open(page, "Data");
@@ -62,10 +63,17 @@ export async function fromSignInToReport(browser, server) {
     await open(page, "station");
     await press(page, "Use as a reference");
     await sees(page, "A trusted instrument");
+    await sees(page, "A reference's gain is taken to be 1.");
     await open(page, "Overview");
     await sees(page, "2 of 3 sensors calibrated");
     await sees(page, "stuck is faulty");
-    assert.match(await downloaded(page, () => press(page, "Download report")), /<td>ann<\/td><td>absolute/);
+    const report = await downloaded(page, () => press(page, "Download report"));
+    assert.match(report, /<td>ann<\/td><td>absolute/);
+    await visit(browser, [], PHONE, async (paper) => {
+      await paper.setContent(report);
+      assert.equal(await paper.getByRole("cell", { name: HOSTILE, exact: true }).first().textContent(), HOSTILE);
+      assert.ok((await paper.locator(".wide svg").boundingBox()).width < PHONE.viewport.width);
+    });
 
     await open(page, "Sensors");
     await press(page, "Gain");
@@ -94,12 +102,26 @@ export async function fromSignInToReport(browser, server) {
     await sees(page, "4 Mar 2026, 07:00 to 08:00");
 
     await page.setViewportSize(PHONE.viewport);
-    for (const tab of ["Overview", "Sensors", "Network", "Enrol", "Data", "Publish"]) {
+    for (const tab of ["Overview", "Sensors", "Map", "Network", "Enrol", "Data", "Publish"]) {
       await open(page, tab);
       await page.locator("nav [aria-current]", { hasText: tab }).waitFor();
       await page.waitForFunction(() => !document.querySelector(".loading"));
       await fitsTheScreen(page);
     }
+    // A long name leaves room for the status.
+    await open(page, "Sensors");
+    const status = await page.locator("tbody .badge").first().boundingBox();
+    assert.ok(status.x + status.width < PHONE.viewport.width);
+
+    await page.goto(`${server.url}/#/a-campaign-that-comes-later`);
+    await sees(page, "There is no campaign");
+    assert.equal(await page.locator("nav").count(), 0);
+    await server.call("PUT", "a-campaign-that-comes-later", { quantities: { pm25: {} } });
+    await press(page, "Try again");
+    await sees(page, "Waiting for the first readings");
+    await open(page, "All campaigns");
+    await sees(page, "On this server");
+    assert.ok(await page.locator(".scroll").evaluate((table) => table.scrollWidth <= table.clientWidth));
     await press(page, "Sign out");
     await page.reload();
     await page.getByLabel("Admin token").waitFor();

@@ -51,6 +51,11 @@ export async function fromOffToAMapOnTiles(browser, server) {
     await sees(page, "4 Mar 2026, 08:00 to 09:00");
     await page.getByRole("application", { name: "Map" }).tap();
     assert.match(await page.getByRole("tooltip").textContent(), /^20 .*ug\/m3$/);
+    await sees(page, /At the middle, 50\.9\d+° N 1\.8\d+° E: 20 .*ug\/m3/);
+    await eventually(async () => {
+      await page.getByRole("application", { name: "Map" }).press("Shift+ArrowUp");
+      return page.getByText(": no value").isVisible();
+    });
     await sees(page, HOSTILE);
     await eventually(() => asked.length);
     await fitsTheScreen(page);

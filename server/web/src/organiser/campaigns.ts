@@ -40,13 +40,12 @@ function creation(server: Api): HTMLElement {
 
 export async function campaignsView(server: Api): Promise<Child> {
   const rows = (await listCampaigns(server)).map((one) => [
-    h("a", { href: path`#/${one.campaign}` }, one.campaign),
-    one.quantities.join(", ") || "–",
+    [h("a", { href: path`#/${one.campaign}` }, one.campaign), h("div", "muted", one.quantities.join(", "))],
     figure(one.sensors),
     ago(one.last_contact),
   ]);
   const listing = rows.length
-    ? table(["Campaign", "Quantities", "Sensors", "Last heard"], rows)
+    ? table(["Campaign", "Sensors", "Last heard"], rows)
     : empty("There are no campaigns yet. Create the first.");
   return [
     h("h1", {}, "Campaigns"),

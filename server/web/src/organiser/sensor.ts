@@ -56,6 +56,7 @@ function againstPeers({ unit }: Context, record: Calibration, { comparisons, poi
 /** The drift that the last run found. A steady sensor has one value, over the time in which it met others. */
 function gainOverTime(record: Calibration, { points }: Peers): Child {
   const [first, last] = [points[0]?.time, points.at(-1)?.time].map((time) => Date.parse(time ?? "") / 1000);
+  if (record.status === "reference") return empty("A reference's gain is taken to be 1.");
   if (!isFitted(record) || !first || !last) return empty("It has no fitted gain to show.");
   const periods = record.periods ?? [{ from: null, knots: [{ time: null, gain: record.gain }] }];
   const seconds = (time: string | null | undefined, otherwise: number) => (time ? Date.parse(time) / 1000 : otherwise);

@@ -61,6 +61,7 @@ export class CellMap {
   private readonly time = h("output");
   private readonly legend = h("div", "legend");
   private readonly notice = h("div", "map-notice");
+  private readonly middle = h("small", { className: "map-middle", ariaLive: "polite" });
   private readonly layer = L.layerGroup();
   private frames: Frame[] = [];
   private scale = new Scale([]);
@@ -69,6 +70,7 @@ export class CellMap {
     "div",
     {},
     h("div", "map-frame", this.canvas, this.notice),
+    this.middle,
     h("div", "map-controls", h("div", "slider", this.time, this.slider), this.legend),
   );
 
@@ -84,7 +86,7 @@ export class CellMap {
     whenSized(
       this.canvas,
       () => (this.map ? this.map.invalidateSize() : this.open()),
-      () => this.map?.remove(),
+      () => this.map?.off("moveend", this.describeMiddle, this).remove(),
     );
   }
 
@@ -97,7 +99,13 @@ export class CellMap {
   }
 
   private open(): void {
-    this.map = L.map(this.canvas, { preferCanvas: true, zoomSnap: 0.25, maxZoom: 19, zoomAnimation: false });
+    this.map = L.map(this.canvas, {
+      preferCanvas: true,
+      zoomSnap: 0.25,
+      maxZoom: 19,
+      zoomAnimation: false,
+      keyboardPanDelta: 12,
+    });
     this.map.attributionControl.setPrefix(false);
     const bounds = L.latLngBounds([]);
     for (const { box } of this.current()?.cells ?? []) bounds.extend([box[0], box[1]]).extend([box[2], box[3]]);
@@ -105,6 +113,8 @@ export class CellMap {
     else this.map.fitWorld();
     L.control.scale({ imperial: false }).addTo(this.map);
     this.layer.addTo(this.map);
+    this.map.on("moveend", this.describeMiddle, this);
+    this.describeMiddle();
     addBaseMap(this.map).catch(() => undefined); // The cells make sense without it.
   }
 
@@ -112,11 +122,26 @@ export class CellMap {
     return this.frames[this.slider.valueAsNumber];
   }
 
+  /** The keyboard's way to a cell's value, and without a base map the only sign of where this is. */
+  private describeMiddle(): void {
+    if (!this.map) return;
+    const { lat, lng } = this.map.getCenter().wrap();
+    const here = this.current()?.cells.filter(
+      ({ box }) => box[0] <= lat && lat < box[2] && box[1] <= lng && lng < box[3],
+    );
+    const degrees = (angle: number, signs: string) => `${Math.abs(angle).toFixed(4)}° ${signs[Number(angle < 0)]}`;
+    fill(
+      this.middle,
+      `At the middle, ${degrees(lat, "NS")} ${degrees(lng, "EW")}: ${here?.at(-1)?.detail ?? "no value"}`,
+    );
+  }
+
   private draw(): void {
     const frame = this.current();
     if (!frame) return;
     this.time.value = this.slider.ariaValueText = period(frame.fromMs, frame.toMs);
     fill(this.notice, frame.cells.length === 0 && empty("Nothing to show at this time."));
+    this.describeMiddle();
     this.layer.clearLayers();
     for (const { box, value, detail, faint } of frame.cells) {
       const style = { fillColor: this.scale.colour(value), fillOpacity: faint ? 0.4 : 0.9, color: "#fff", weight: 0.5 };

@@ -66,11 +66,15 @@ export function list(items: Child[]): HTMLElement {
 export function table(heads: Child[], rows: Child[][]): HTMLElement {
   const row = (tag: "th" | "td", cells: Child[]) => h("tr", {}, ...cells.map((cell) => h(tag, {}, cell)));
   const body = h("tbody", {}, ...rows.map((cells) => row("td", cells)));
-  return h("div", "scroll", h("table", {}, h("thead", {}, row("th", heads)), body));
+  return h("div", { className: "scroll", tabIndex: 0 }, h("table", {}, h("thead", {}, row("th", heads)), body));
 }
 
 export function problem(error: unknown): HTMLElement {
   return h("p", { className: "problem", role: "alert" }, error instanceof Error ? error.message : String(error));
+}
+
+export function withRetry(error: unknown, retry: () => unknown): Child {
+  return [problem(error), h("p", {}, h("button", { onclick: retry }, "Try again"))];
 }
 
 const latest = new WeakMap<Element, unknown>();
