@@ -99,6 +99,7 @@ class Hearing {
       }
     }
     std::vector<std::optional<Covariance>> agreed;
+    agreed.reserve(group.size());
     for (std::size_t member = 0; member < group.size(); ++member) {
       agreed.push_back(if_small(group[member], covariances[member], signals_[group[member]].split_bias));
     }

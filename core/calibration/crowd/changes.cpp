@@ -150,9 +150,20 @@ std::optional<Jump> strongest_jump(const Fit& fit, std::uint32_t index) {
   return best;
 }
 
-// How much better a parabola in time fits the daily residuals than a constant does: chi-square with two degrees of
-// freedom if nothing drifts.
-std::optional<double> drift_evidence(const Fit& fit, const Instrument& instrument) {
+// What is left of an instrument's daily residuals by a constant, and by a parabola in time.
+struct Trend {
+  double by_constant = 0;
+  double by_parabola = 0;
+  double freedom = 0;
+
+  // Chi-square with two degrees of freedom if nothing drifts. A short record may borrow days of the usual scatter.
+  double evidence(double usual_variance = 0, double borrowed = 0) const {
+    const double lent = usual_variance * borrowed;
+    return by_parabola > 0 ? (freedom + borrowed) * std::log((by_constant + lent) / (by_parabola + lent)) : 0;
+  }
+};
+
+std::optional<Trend> trend_in_time(const Fit& fit, const Instrument& instrument) {
   const std::vector<Block> days = blocks_of(fit, instrument, kDayMs);
   if (days.size() < 5) return std::nullopt;
   const Moments trend = trend_of(days);
@@ -164,9 +175,7 @@ std::optional<double> drift_evidence(const Fit& fit, const Instrument& instrumen
               day.residual - trend.slope() * (day.days - trend.mean_x()), day.weight);
   }
   const double floor = negligible(fit, trend);
-  return floor > 0
-             ? static_cast<double>(days.size() - 3) * std::log((trend.yy() + floor) / (curve.unexplained() + floor))
-             : 0;
+  return Trend{trend.yy() + floor, curve.unexplained() + floor, static_cast<double>(days.size() - 3)};
 }
 
 }  // namespace
@@ -193,21 +202,34 @@ bool find_jumps(const Fit& fit, std::span<Findings> findings) {
 bool find_drift(const Fit& fit, std::span<Findings> findings) {
   constexpr double kOneSensor = 14;  // Passed by one steady sensor in a thousand.
   constexpr double kStandardErrors = 3.5;
+  constexpr double kBorrowedDays = 8;
   const Network& network = fit.network();
   std::vector<bool> drifts(findings.size());
   Moments sensors;
   Moments references;
+  std::vector<std::pair<const Instrument*, Trend>> trends;
+  std::vector<double> variances;
   for (const Instrument& instrument : network.instruments) {
-    const std::optional<double> evidence = instrument.drifts ? std::nullopt : drift_evidence(fit, instrument);
-    if (!evidence) continue;
-    if (*evidence > kOneSensor && !instrument.is_reference) drifts[instrument.sensor] = true;
-    (instrument.is_reference ? references : sensors)
-        .add(instrument.is_reference ? *evidence : std::min(*evidence, kOneSensor), 0);
+    const std::optional<Trend> trend = trend_in_time(fit, instrument);
+    if (!trend) continue;
+    variances.push_back(trend->by_parabola / trend->freedom);
+    if (!instrument.drifts) trends.emplace_back(&instrument, *trend);
+  }
+  const double usual_variance = quantile(variances, 0.75);
+  for (const auto& [instrument, trend] : trends) {
+    if (instrument->is_reference) {
+      references.add(trend.evidence(), 0);
+    } else if (trend.evidence(usual_variance, kBorrowedDays) > kOneSensor) {
+      drifts[instrument->sensor] = true;
+    } else {
+      sensors.add(trend.evidence(), 0);
+    }
   }
   const auto stands_out = [&](const Moments& crowd) {
     return (crowd.mean_x() - 2) / 2 * std::sqrt(crowd.weight()) > kStandardErrors;
   };
-  const bool all = stands_out(sensors) || stands_out(references);
+  const bool is_common = 5 * static_cast<std::size_t>(std::ranges::count(drifts, true)) > trends.size();
+  const bool all = is_common || stands_out(sensors) || stands_out(references);
   bool found = false;
   for (std::size_t sensor = 0; sensor < findings.size(); ++sensor) {
     if (findings[sensor].drifts || !(all || drifts[sensor])) continue;

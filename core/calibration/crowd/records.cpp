@@ -194,6 +194,7 @@ class Writer {
 std::vector<Calibration> write_records(const Campaign& campaign, const Fit& fit, std::span<const Findings> findings,
                                        std::span<const Verdict> verdicts, std::span<const std::optional<Line>> scales) {
   std::vector<Calibration> calibrations;
+  calibrations.reserve(campaign.sensors.size());
   for (std::size_t sensor = 0; sensor < campaign.sensors.size(); ++sensor) {
     calibrations.push_back({.sensor = campaign.sensors[sensor].name,
                             .periods = {},

@@ -29,6 +29,13 @@ TEST(Drift, ThatAllSensorsShareIsSeenAgainstTheReferences) {
   EXPECT_LT(error_of(city, calibrate(city)), 0.02);
 }
 
+TEST(Drift, OfAFewSensorsIsFoundWithinTenDays) {
+  const Outcome outcome = calibrate(simulate_city({.days = 10, .drifting = 8}));
+  const std::span<const Calibration> records = outcome.calibrations;
+  EXPECT_GE(std::ranges::count_if(records.subspan(92, 8), drifts), 4);
+  EXPECT_LE(std::ranges::count_if(records.first(92), drifts), 2);
+}
+
 TEST(Drift, CostsSteadySensorsNothing) {
   EXPECT_LE(std::ranges::count_if(calibrate(simulate_city(kTown)).calibrations, drifts), 1);
 }
