@@ -23,7 +23,7 @@ class VisitCorrector {
     row_.time_ms[0] = visit.time_ms;
     row_.columns[0].values[0] = visit.calm_mean;
     for (std::size_t index = 1; index < row_.columns.size() && index <= kMaxCovariates; ++index) {
-      row_.columns[index].values[0] = visit.covariates[index - 1];
+      row_.columns[index].values[0] = from_pooled(visit.covariates[index - 1], is_humidity(row_.columns[index].name));
     }
     return correct_(calibration, 0);
   }

@@ -48,12 +48,13 @@ void add_covariates(const Series& day, const std::vector<std::size_t>& rows, con
     const Column* column = day.find(settings.covariates[index]);
     if (column == nullptr) continue;
     report.sent_covariate[index] = true;
+    const bool is_humid = is_humidity(column->name);
     const Range possible = possible_values(column->name);
     const double stuck = follow_stuck(day, *column, report.stuck_covariates);
     for (std::size_t k = 0; k < samples.size(); ++k) {
       const double value = column->values[rows[k]];
       if (possible.contains(value)) {
-        if (value != stuck) samples[k].reading.covariates[index] = static_cast<float>(value);
+        if (value != stuck) samples[k].reading.covariates[index] = static_cast<float>(to_pooled(value, is_humid));
       } else if (!std::isnan(value)) {
         ++report.impossible_covariates;
       }

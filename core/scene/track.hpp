@@ -38,6 +38,13 @@ std::int64_t window_ms(const QuantitySettings& settings);
 // Whether a covariate of this name is relative humidity, in percent.
 bool is_humidity(std::string_view covariate);
 
+// Particles swell about as 1 / (kHumidityPole - humidity). The pole is just past 100%, which hygrometers do report.
+inline constexpr double kHumidityPole = 102;
+
+// Visits average humidity in that form, since the swelling at a mean humidity is less than the mean swelling.
+inline double to_pooled(double value, bool is_humid) { return is_humid ? 1 / (kHumidityPole - value) : value; }
+inline double from_pooled(double pooled, bool is_humid) { return is_humid ? kHumidityPole - 1 / pooled : pooled; }
+
 // The values that a covariate of this name can physically take.
 Range possible_values(std::string_view covariate);
 

@@ -22,7 +22,7 @@ struct Visit {
   double calm_mean = 0;  // Equal to `mean` if no reading was calm.
   double scatter = 0;    // The calm readings' sum of squares about their mean.
   Range range;
-  std::array<float, kMaxCovariates> covariates{};  // In the order of the settings; NaN where missing.
+  std::array<float, kMaxCovariates> covariates{};  // In the order of the settings, by to_pooled(); NaN where missing.
 };
 
 // Several visits of one sensor as one.

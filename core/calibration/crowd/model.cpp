@@ -18,15 +18,18 @@ constexpr std::size_t kTermsOfASite = 2;
 // Particles swell ever faster towards saturation, so for humidity the knots are even in the log of the way left to it.
 Model::Curve place_knots(std::vector<double> values, std::size_t covariate, const std::string& name) {
   constexpr int kSteps = 13;
-  constexpr double kPole = 102;  // Just past 100%, which hygrometers do report.
-  Model::Curve curve{.covariate = covariate};
+
+  Model::Curve curve{.covariate = covariate, .is_humid = is_humidity(name)};
+  for (double& value : values) value = from_pooled(value, curve.is_humid);
   const double low = quantile(values, 0.002);
   const double high = quantile(values, 0.999);
   if (!(high > low)) return curve;
   for (int step = 0; step <= kSteps + 1; ++step) {
     const double share = static_cast<double>(step) / kSteps;
-    const double knot = is_humidity(name) ? kPole - (kPole - low) * std::pow((kPole - high) / (kPole - low), share)
-                                          : std::lerp(low, high, share);
+    const double knot =
+        curve.is_humid
+            ? from_pooled(to_pooled(low, true) * std::pow(to_pooled(high, true) / to_pooled(low, true), share), true)
+            : std::lerp(low, high, share);
     if (step <= kSteps || possible_values(name).contains(knot)) curve.knots.push_back(knot);
   }
   const KnotPlace usual = place_among(curve.knots, quantile(values, 0.5));
@@ -144,7 +147,11 @@ class Builder {
     const Families slope = families(0.05, 0.1, 1);
     expect_small(slope, {{curve.usual > 0 ? usual - 1 : usual + 1}});
     expect_small(slope, {{static_cast<std::uint32_t>(curve.node + curve.knots.size())}}, 2);
-    expect_smooth(families(0.005, 0.02, 1), curve.node, curve.knots.size(), 1);
+    // Such curves bend steadily, so it is the change of bend that is penalised from knot to knot.
+    expect_smooth(families(0.005, 0.02, 1), curve.node, 3, 1);
+    const Families twist = families(0.002, 0.005, 1);
+    for (std::uint32_t node = curve.node; node + 3 < curve.node + curve.knots.size(); ++node)
+      expect_small(twist, {{node, 1}, {node + 1, -3}, {node + 2, 3}, {node + 3, -1}});
   }
 
   void add_instrument(std::size_t index) {
@@ -215,7 +222,7 @@ class Builder {
     }
     for (std::size_t index = 0; index < curves.size(); ++index) {
       const Model::Curve& curve = curves[index];
-      const double value = observation.visit().covariates[curve.covariate];
+      const double value = from_pooled(observation.visit().covariates[curve.covariate], curve.is_humid);
       if (std::isnan(value)) {
         terms.push_back({static_cast<std::uint32_t>(curve.node + curve.knots.size())});
         continue;

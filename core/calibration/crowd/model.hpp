@@ -17,6 +17,7 @@ namespace crowdcal::crowd {
 struct Model {
   struct Curve {
     std::size_t covariate = 0;  // An index into the settings.
+    bool is_humid = false;
     std::vector<double> knots;
     std::size_t usual = 0;   // The knot at which the covariate has no effect.
     std::uint32_t node = 0;  // Of the first knot. The node for a missing value follows the last.

@@ -133,19 +133,23 @@ void Noise::compare_cell(std::size_t cell, const Evaluation& at, Problem& proble
 // real air, and a large one is no accident: discounting peaks and tails there fits the usual air alone, and leaves the
 // line far off at the peaks. So the more of a cell's variance lasts, the nearer it comes to plain least squares.
 void Noise::set_emphasis(std::size_t cell) {
-  constexpr double kWild = 6.5;  // Standard deviations.
+  constexpr double kWild = 8;  // Standard deviations.
   double lasting = 0;
   double total = 0;
   for (std::uint32_t k = network_.cell_start[cell]; k < network_.cell_start[cell + 1]; ++k) {
     lasting += lasting_variance(k);
     total += comparisons_[k].own_variance;
   }
+  const auto peers = static_cast<double>(network_.cell(cell).size() - 1);
   const double plain = rejects_ ? lasting / total : 0;
   for (std::uint32_t k = network_.cell_start[cell]; k < network_.cell_start[cell + 1]; ++k) {
     Comparison& comparison = comparisons_[k];
     const double unless_wild = 1 / (1 + square(square(comparison.z_squared() / square(kWild))));
     comparison.emphasis = std::max(comparison.trust + plain * (unless_wild - comparison.trust), kLeastTrust) /
                           (1 - plain + plain / comparison.shape);
+    // Real sensors of one make share their errors, so the split that triples give is only half believed.
+    if (peers <= 2)
+      comparison.emphasis *= std::pow(comparison.own_variance / (peers * comparison.peers_variance), plain / 4);
   }
 }
 
