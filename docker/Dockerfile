@@ -1,5 +1,5 @@
 # From the project's root: docker build -f docker/Dockerfile -t crowdcal .
-FROM docker.io/library/debian:bookworm-slim AS build
+FROM debian:bookworm-slim AS build
 WORKDIR /source
 # The packages come first, so that a change to the source does not install them again.
 COPY scripts/common.sh scripts/common.sh
@@ -13,7 +13,7 @@ RUN scripts/build && strip build/crowdcal
 RUN objdump -p build/crowdcal | awk '$1 == "NEEDED" { print "*/" $2 }' | xargs dpkg --search >/tmp/owners \
     && cut -d: -f1 /tmp/owners | sort -u >build/runtime-packages
 
-FROM docker.io/library/debian:bookworm-slim
+FROM debian:bookworm-slim
 COPY --from=build /source/build/runtime-packages /tmp/
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive xargs -a /tmp/runtime-packages \
