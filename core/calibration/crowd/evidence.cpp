@@ -102,10 +102,9 @@ class Checker {
   template <class Visitor>
   void for_each_neighbour(std::uint32_t reference, Visitor visit) const {
     for (const std::uint32_t own : network_.instruments[reference].observations) {
-      const std::uint32_t cell = network_.observations[own].cell;
-      for (std::uint32_t other = network_.cell_start[cell]; other < network_.cell_start[cell + 1]; ++other) {
+      network_.for_each_peer(own, [&](std::uint32_t other) {
         if (!network_.instruments[network_.observations[other].instrument].is_reference) visit(own, other);
-      }
+      });
     }
   }
 

@@ -59,6 +59,15 @@ struct Network {
   }
   std::int64_t time_ms(std::uint32_t observation) const { return times_ms[observation]; }
 
+  // Calls visit(other) for each other observation in the same cell.
+  template <class Visitor>
+  void for_each_peer(std::uint32_t observation, Visitor visit) const {
+    const std::uint32_t shared = observations[observation].cell;
+    for (std::uint32_t other = cell_start[shared]; other < cell_start[shared + 1]; ++other) {
+      if (other != observation) visit(other);
+    }
+  }
+
   // The links among instruments, over the observations that `counts` accepts.
   template <class Counts>
   Links links(Counts counts) const {

@@ -114,14 +114,6 @@ class Inquiry {
   }
   double height(double level) const { return std::abs(level - fit_.model().start.frame.to_true(0)); }
 
-  template <class Visitor>
-  void for_each_peer(std::uint32_t k, Visitor visit) const {
-    const std::uint32_t cell = network_.observations[k].cell;
-    for (std::uint32_t other = network_.cell_start[cell]; other < network_.cell_start[cell + 1]; ++other) {
-      if (other != k) visit(other);
-    }
-  }
-
   Testimony testimony(std::uint32_t k) const {
     const Comparison& comparison = fit_.comparisons()[k];
     const double peers = scaled(comparison.peers);
@@ -136,7 +128,7 @@ class Inquiry {
 
   double nearest_other_reference(std::uint32_t k) const {
     double nearest = kMissing;
-    for_each_peer(k, [&](std::uint32_t other) {
+    network_.for_each_peer(k, [&](std::uint32_t other) {
       if (is_reference(other) && !(std::abs(level(other) - level(k)) >= std::abs(nearest - level(k))))
         nearest = level(other);
     });
@@ -148,7 +140,7 @@ class Inquiry {
     std::map<std::uint32_t, Moments> by_peer;
     for (const std::uint32_t k : stretch) {
       const double own = site.to_true(level(k));
-      for_each_peer(k, [&](std::uint32_t other) {
+      network_.for_each_peer(k, [&](std::uint32_t other) {
         by_peer[network_.observations[other].instrument].add(std::abs(level(other) - own),
                                                              std::max(height(level(other)), height(own)));
       });
