@@ -28,7 +28,7 @@ class EntryReader {
 
   Result<RosterEntry> read() && {
     entry_.sensor = text("sensor").value_or("");
-    if (const std::optional<std::string> fault = name_fault(entry_.sensor))
+    if (const std::optional<std::string> fault = path_name_fault(entry_.sensor))
       return Failure{"the sensor's name " + *fault};
     entry_.role = choice<Role>("role");
     entry_.stamp = choice<Stamp>("stamp");

@@ -74,7 +74,7 @@ void read_named(ObjectReader& parent, std::string_view key, std::size_t most, Re
   }
   ObjectReader reader(*json, parent.path_to(key));
   for (const auto& member : json->items()) {
-    if (const std::optional<std::string> fault = name_fault(member.key())) {
+    if (const std::optional<std::string> fault = path_name_fault(member.key())) {
       return parent.adopt(Failure{fmt::format("{}: the name {} {}", key, in_quotes(member.key()), *fault)});
     }
     read(member.key(), reader);

@@ -1,7 +1,7 @@
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
 find_package(CLI11 REQUIRED)
-find_package(CURL REQUIRED)
+find_package(CURL 7.84 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 3.37 REQUIRED)

@@ -46,7 +46,7 @@ class ArrivalsBuilder {
       reject(microphone, {number, "", std::string(fault)});
     } else if (const std::optional<std::string> bad_event = name_fault(row[kEvent])) {
       reject(microphone, {number, "event", "the event's name " + *bad_event});
-    } else if (const std::optional<std::string> bad_name = name_fault(microphone)) {
+    } else if (const std::optional<std::string> bad_name = path_name_fault(microphone)) {
       reject(options_.sensor, {number, "microphone", "the microphone's name " + *bad_name});
     } else if (!time_ns) {
       reject(microphone, {number, is_whole ? "time_ns" : "time", time_ns.error().message});
@@ -70,7 +70,7 @@ class ArrivalsBuilder {
     ++decoded_.rejected;
     if (decoded_.errors.size() < options_.limits.listed_errors) decoded_.errors.push_back(error);
     const std::string name(microphone);
-    if (name_fault(name) || (decoded_.rejections.size() >= kMaxMicrophones && !decoded_.rejections.contains(name)))
+    if (path_name_fault(name) || (decoded_.rejections.size() >= kMaxMicrophones && !decoded_.rejections.contains(name)))
       return;
     Rejections& rejections = decoded_.rejections[name];
     ++rejections.count;

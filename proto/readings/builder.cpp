@@ -205,7 +205,7 @@ void BatchBuilder::accept(std::string_view sensor, std::int64_t time_ms, Positio
     batch.sensor.push_back(batch.sensor.back());
   } else if (const auto known = sensor_indices_.find(sensor); known != sensor_indices_.end()) {
     batch.sensor.push_back(known->second);
-  } else if (const std::optional<std::string> fault = name_fault(sensor)) {
+  } else if (const std::optional<std::string> fault = path_name_fault(sensor)) {
     return reject("sensor",
                   sensor.empty() ? "the reading names no sensor" : "the name " + in_quotes(sensor) + " " + *fault);
   } else {
@@ -239,7 +239,7 @@ void BatchBuilder::record_rejection(std::string_view sensor) {
   if (decoded_.errors.size() < options_.limits.listed_errors) decoded_.errors.push_back(*error_);
   // Garbage has a new name on every line, and must not fill the memory.
   constexpr std::size_t kMostSensors = 10'000;
-  const std::string name(name_fault(sensor) ? options_.sensor : sensor);
+  const std::string name(path_name_fault(sensor) ? options_.sensor : sensor);
   if (name.empty() || (decoded_.rejections.size() >= kMostSensors && !decoded_.rejections.contains(name))) return;
   Rejections& rejections = decoded_.rejections[name];
   ++rejections.count;

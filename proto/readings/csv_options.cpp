@@ -51,7 +51,7 @@ bool set(CsvOptions& options, std::string_view name, std::string_view text) {
   }
   if (name == "sensor") {
     options.sensor = text;
-    return !name_fault(text);
+    return !path_name_fault(text);
   }
   if (name == "column") {
     const std::size_t sign = text.find('=');

@@ -119,6 +119,7 @@ std::size_t offset_of_bad_text(std::string_view body) {
 }
 
 DecodeFailure malformed(std::string_view body, std::size_t offset, error_code error) {
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
   std::string_view cause = "a comma, colon, bracket or value is wrong or missing";
   if (error == simdjson::UTF8_ERROR) cause = "the text is not UTF-8";
   if (error == simdjson::DEPTH_ERROR) cause = "it is nested too deeply";

@@ -97,6 +97,12 @@ std::optional<std::string> name_fault(std::string_view name) {
   return std::nullopt;
 }
 
+std::optional<std::string> path_name_fault(std::string_view name) {
+  // Browsers resolve these two, even when they are percent-encoded.
+  if (name == "." || name == "..") return "cannot stand in a URL; add a letter or digit";
+  return name_fault(name);
+}
+
 bool looks_like_json(std::string_view text) {
   text = trimmed(text);
   if (text.starts_with("//") || text.starts_with("```"))

@@ -33,6 +33,8 @@ std::string in_quotes(std::string_view text);
 
 // Why this cannot name a sensor or a value, as the end of a sentence: "is empty".
 std::optional<std::string> name_fault(std::string_view name);
+// The same for a name that is also a segment of URLs, as a sensor's or a quantity's is.
+std::optional<std::string> path_name_fault(std::string_view name);
 
 // Whether this is meant as JSON rather than CSV, by its start.
 bool looks_like_json(std::string_view text);

@@ -43,16 +43,21 @@ Answer answer_to(const Route& route, Call& call) try {
   return problem_from(std::current_exception());
 }
 
-// By then the status has gone out, so the log is the only place for the cause.
+// By then the status has gone out, so the log is the only place for the cause. In case a proxy hides the broken
+// connection, the body also gets a last line that is neither CSV nor JSON.
 http::Stream logging_failure(http::Stream stream, FairShares::Claim claim) {
-  return [stream = std::move(stream), claim = std::move(claim)](std::string& out) {
-    try {
-      return stream(out);
-    } catch (const std::exception& error) {
-      log_error(fmt::format("a download was cut off: {}", error.what()));
-      throw;
-    }
-  };
+  return
+      [stream = std::move(stream), claim = std::move(claim), failure = std::exception_ptr()](std::string& out) mutable {
+        if (failure) std::rethrow_exception(failure);
+        try {
+          return stream(out);
+        } catch (const std::exception& error) {
+          log_error(fmt::format("a download was cut off: {}", error.what()));
+          failure = std::current_exception();
+          out = "\"This download is incomplete. The server's log says why.\n";
+          return true;
+        }
+      };
 }
 
 void handle(const Route& route, Call& call) {
@@ -86,10 +91,13 @@ std::variant<http::Admission, http::Response> Api::admit(const http::Request& re
   std::optional<ApiError> problem = gate_.check(route, call);
   if (!problem) problem = check_encoding(request);
   std::optional<FairShares::Claim> claim = problem ? FairShares::Claim() : shares_.claim(route, call);
-  if (!claim) problem = ApiError{503, "This token has too many requests under way. Try again shortly."};
+  if (!claim)
+    problem = ApiError{503, "This token has too much under way, or too many sensors are exporting. Try again shortly."};
   if (problem) return counted(&route, refusal(*problem, route.dialect));
   call.claim = claim.value_or(nullptr);
-  return http::Admission{route.body_limit, [this, &route, call = std::move(call)](http::Reply reply) mutable {
+  // Or anybody could fill the room for bodies.
+  const std::size_t body_limit = route.callers == kAnybody ? 0 : route.body_limit;
+  return http::Admission{body_limit, [this, &route, call = std::move(call)](http::Reply reply) mutable {
                            call.reply = [this, &route, began = Traffic::Clock::now(),
                                          reply = std::move(reply)](http::Response response) {
                              traffic_.note(&route, response.status, Traffic::Clock::now() - began);
@@ -108,8 +116,9 @@ void Api::dispatch(const Route& route, Call call) {
   if (route.is_quick && call.request.body.size() <= kQuickBodyBytes && !is_compressed(call.request)) {
     return handle(route, call);
   }
-  if (workers_.waiting() > most_waiting_) return call.reply(refusal(too_busy(), route.dialect));
-  workers_.post([&route, call = std::move(call)]() mutable { handle(route, call); });
+  const http::Workers::Lane lane = lane_of(call);
+  if (workers_.waiting(lane) > most_waiting_) return call.reply(refusal(too_busy(), route.dialect));
+  workers_.post([&route, call = std::move(call)]() mutable { handle(route, call); }, lane);
 }
 
 http::Response Api::refuse(const http::Request& request, int status, std::string_view detail) {

@@ -49,6 +49,9 @@ ApiError problem_from(const std::exception_ptr& error) {
   } catch (const StoreError& failure) {
     log_error(fmt::format("the database failed: {}", failure.what()));
     return {503, fmt::format("The database failed: {}. Nothing was changed; try again later.", failure.what())};
+  } catch (const std::bad_alloc&) {
+    log_error("a request ran out of memory");
+    return {503, "The server is short of memory. Try again shortly, or send less at once."};
   } catch (const std::exception& failure) {
     log_error(fmt::format("a request failed: {}", failure.what()));
     return {500, "The server failed. Its log says why."};

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "proto/text/time.hpp"
 #include "server/api/download.hpp"
 #include "server/api/handlers.hpp"
 #include "server/jobs/scheduler.hpp"
@@ -18,12 +17,9 @@ constexpr int kPurgeAttempts = 20;
 
 bool may_erase_today(const Call& call) {
   if (call.is_admin()) return true;
-  const std::int64_t today = day_of(wall_clock_ms());
   const auto state = call.campaign->state.lock();
   Member* member = state->find(call.token->sensor);
-  if (member == nullptr) return false;
-  if (std::exchange(member->erasure_day, today) != today) member->erasures_that_day = 0;
-  return ++member->erasures_that_day <= kErasuresADay;
+  return member != nullptr && ++member->use_today().erasures <= kErasuresADay;
 }
 
 Result<Erasure, ApiError> erasure_of(const Call& call) {

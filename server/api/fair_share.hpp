@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "server/api/routes.hpp"
+#include "server/http/workers.hpp"
 
 namespace crowdcal {
 
@@ -21,7 +22,13 @@ class FairShares {
   std::optional<Claim> claim(const Route& route, const Call& call);
 
  private:
-  std::unordered_map<std::int64_t, std::shared_ptr<std::atomic<std::size_t>>> claimed_by_token_;
+  using Bytes = std::shared_ptr<std::atomic<std::size_t>>;
+
+  std::unordered_map<std::int64_t, Bytes> claimed_by_token_;
+  Bytes claimed_by_exports_ = std::make_shared<Bytes::element_type>();
 };
+
+// Each volunteer's token has a lane of its own, and all callers without a token share one.
+http::Workers::Lane lane_of(const Call& call);
 
 }  // namespace crowdcal

@@ -86,11 +86,15 @@ ApiError past_limit(UploadRefusal refusal, const StoreLimits& limits) {
             fmt::format("A sensor may send {} readings a day. Nothing was stored; send the rest after midnight UTC.",
                         limits.own_rows_sent_a_day)};
   }
+  if (refusal == UploadRefusal::kTooManySensors) {
+    return {400, fmt::format("A campaign may have {} sensors, and these readings would add more. Nothing was stored.",
+                             limits.sensors)};
+  }
   const bool is_own = refusal == UploadRefusal::kTooManyOwnValueNames;
-  return {400,
-          fmt::format("A {} may have {} names of values beside those in the settings, and these readings would add "
-                      "more. Nothing was stored.",
-                      is_own ? "sensor" : "campaign", is_own ? limits.own_value_names : limits.value_names)};
+  return {400, fmt::format("{} {} names of values beside those in the settings, and these readings would add more. "
+                           "Nothing was stored.",
+                           is_own ? "A sensor may have" : "The admin and gateways may give a campaign",
+                           is_own ? limits.own_value_names : limits.value_names)};
 }
 
 bool may_send(const Call& call, std::size_t rows) {
@@ -106,6 +110,8 @@ Answer ingest(Call& call, Decode decode) {
   const std::shared_ptr<const ErasedSpans> erased = call.campaign->state.lock()->erased;
   const std::shared_ptr<const FullDays> full_days = call.campaign->state.lock()->full_days;
   DecodeOptions options{.now_ms = wall_clock_ms(), .sensor = call.token->sensor, .vocabulary = &setup->vocabulary};
+  const Sender sender = call.token->kind == TokenKind::kSensor ? Sender::kSensorItself : Sender::kOperator;
+  if (sender == Sender::kSensorItself) options.limits.cells = call.store.limits().own_cells;
   if (erased->erasures() > 0 || !full_days->is_empty()) {
     options.objection = [&](std::string_view sensor, std::int64_t time_ms) -> std::string_view {
       if (erased->covers(sensor, time_ms)) return "the readings of this time have been erased, and are not taken again";
@@ -127,7 +133,6 @@ Answer ingest(Call& call, Decode decode) {
     conclude(nullptr);
     return AnswersLater{};
   }
-  const Sender sender = call.token->kind == TokenKind::kSensor ? Sender::kSensorItself : Sender::kOperator;
   const std::optional<UploadRefusal> refused =
       append_upload(call.store, call.campaign, decoded->batch, std::move(conclude), erased->erasures(), sender);
   if (!refused) return AnswersLater{};

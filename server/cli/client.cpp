@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdlib>
 #include <exception>
 #include <stdexcept>
 #include <thread>
@@ -34,6 +35,11 @@ int status_of(CURL* curl) {
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   return static_cast<int>(status);
+}
+
+bool has_field(CURL* curl, const char* name) {
+  curl_header* field = nullptr;
+  return curl_easy_header(curl, name, 0, CURLH_HEADER | CURLH_TRAILER, -1, &field) == CURLHE_OK;
 }
 
 // No exception may pass through libcurl.
@@ -71,6 +77,8 @@ ServerAnswer Client::send_once(std::string_view method, const std::string& path,
                                                                             curl_slist_free_all);
   if (!token_.empty()) curl_slist_append(headers.get(), ("Authorization: Bearer " + token_).c_str());
 
+  if (sink) curl_slist_append(headers.get(), "TE: trailers");
+
   curl_easy_reset(curl);
   curl_easy_setopt(curl, CURLOPT_URL, (server_ + path).c_str());
   curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
@@ -82,6 +90,7 @@ ServerAnswer Client::send_once(std::string_view method, const std::string& path,
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.empty() ? "" : body.data());
   }
   if (is_loopback(server_)) curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
+  if (const char* file = std::getenv("CURL_CA_BUNDLE")) curl_easy_setopt(curl, CURLOPT_CAINFO, file);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kConnectTimeoutS);
@@ -99,6 +108,9 @@ ServerAnswer Client::send_once(std::string_view method, const std::string& path,
     throw std::runtime_error(
         fmt::format("{} {}: {}", status_of(curl) == 0 ? "no answer from" : "an answer was cut short by", server_,
                     printable(cause[0] == 0 ? curl_easy_strerror(result) : cause.data())));
+  }
+  if (sink && has_field(curl, "Trailer") && !has_field(curl, "Complete")) {
+    throw std::runtime_error("an answer was cut short behind the proxy at " + server_);
   }
   return {status_of(curl), std::move(reception.body)};
 }

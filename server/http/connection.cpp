@@ -10,6 +10,7 @@
 #include <cctype>
 #include <iterator>
 #include <limits>
+#include <utility>
 
 namespace crowdcal::http {
 namespace {
@@ -21,6 +22,7 @@ using boost::system::error_code;
 constexpr std::size_t kIdleReadBytes = 2 << 10;  // Small, since every idle connection holds this much.
 constexpr std::size_t kBodyReadBytes = 64 << 10;
 constexpr std::size_t kProgressBytes = 16 << 10;
+constexpr std::size_t kStreamBytes = 1 << 20;  // Stands for what a stream holds beside its latest part.
 constexpr auto kLinger = std::chrono::seconds(5);
 
 std::string lower_case(std::string_view text) {
@@ -30,6 +32,7 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string too_large(std::size_t limit) {
+  if (limit == 0) return "This route takes no body.";
   return fmt::format("The body is larger than the {} bytes that this route takes. Send it in parts.", limit);
 }
 
@@ -55,10 +58,15 @@ void Connection::close() {
   // HTTP/1.0 has no last chunk to go missing, so only a reset tells its clients that a body is not whole.
   if (stream_ && !speaks_1_1_) std::ignore = socket_.set_option(asio::socket_base::linger(true, 0), ignored);
   std::ignore = socket_.close(ignored);
+  account_for_answer(0);
 }
 
-Clock::time_point Connection::waiting_since() const {
-  return phase_ <= Phase::kHeader && socket_.is_open() ? idle_since_ : Clock::time_point::max();
+bool Connection::is_between_requests() const {
+  return socket_.is_open() && (phase_ <= Phase::kHeader || phase_ == Phase::kLingering);
+}
+
+bool Connection::is_transferring() const {
+  return socket_.is_open() && (phase_ == Phase::kBody || phase_ == Phase::kWriting);
 }
 
 void Connection::await_request() {
@@ -73,7 +81,6 @@ void Connection::await_request() {
   if (input_.capacity() > kIdleReadBytes) input_.shrink_to_fit();
   if (output_.capacity() > kProgressBytes) std::string().swap(output_);
   enter(Phase::kIdle, shared_.limits.idle);
-  idle_since_ = deadline_ - shared_.limits.idle;
   parse();
 }
 
@@ -98,12 +105,21 @@ void Connection::parse() {
     if (error == beast::http::error::header_limit || (wants_more && input_.size() > shared_.limits.header_bytes)) {
       return refuse(431, fmt::format("The header is larger than {} bytes.", shared_.limits.header_bytes));
     }
+    if (phase_ == Phase::kHeader && has_too_many_fields()) {
+      parser_->get().clear();
+      return refuse(431, fmt::format("The header has more than {} fields.", shared_.limits.header_fields));
+    }
     if (wants_more) return read();
     if (error) return refuse(400, fmt::format("This is not valid HTTP: {}.", error.message()));
     if (phase_ == Phase::kHeader && parser_->is_header_done() && !admit()) return;
     if (!account_for_body()) return;
   }
   serve();
+}
+
+// Parsed, a field takes far more memory than its few bytes.
+bool Connection::has_too_many_fields() const {
+  return std::cmp_greater(std::distance(parser_->get().begin(), parser_->get().end()), shared_.limits.header_fields);
 }
 
 // Returns false if it has begun to write instead of reading on.
@@ -113,6 +129,11 @@ bool Connection::admit() {
   speaks_1_1_ = header.version() >= 11;
   request_.method = head_only_ ? std::string_view("GET") : std::string_view(header.method_string());
   for (const auto& field : header) request_.headers.emplace_back(lower_case(field.name_string()), field.value());
+  const auto is_separator = [](char letter) { return letter == '/' || letter == '&'; };
+  if (std::cmp_greater(std::ranges::count_if(header.target(), is_separator), shared_.limits.header_fields)) {
+    refuse(400, fmt::format("The URL has more than {} segments and parameters.", shared_.limits.header_fields));
+    return false;
+  }
   if (!parse_target(header.target(), request_)) {
     refuse(400, "The request's URL is not valid. Percent-encode any special characters in it.");
     return false;
@@ -192,6 +213,7 @@ void Connection::respond(Response response) {
   for (const auto& [name, value] : response.headers) output_.append(name).append(": ").append(value).append("\r\n");
   if (!response.content_type.empty()) output_.append("Content-Type: ").append(response.content_type).append("\r\n");
   if (response.stream && speaks_1_1_) output_ += "Transfer-Encoding: chunked\r\n";
+  if (response.stream && wants_trailer()) output_ += "Trailer: Complete\r\n";
   if (!response.stream && has_body) fmt::format_to(out, FMT_COMPILE("Content-Length: {}\r\n"), response.body.size());
   if (!keep_alive_) output_ += "Connection: close\r\n";
   if (keep_alive_ && !speaks_1_1_) output_ += "Connection: keep-alive\r\n";
@@ -204,16 +226,23 @@ void Connection::respond(Response response) {
 }
 
 void Connection::write(void (Connection::*next)()) {
-  if (written_ == 0) enter(Phase::kWriting, shared_.limits.stall);
+  if (written_ == 0) {
+    enter(Phase::kWriting, shared_.limits.stall);
+    account_for_answer((output_.size() > kProgressBytes ? output_.size() : 0) + (stream_ ? kStreamBytes : 0));
+  }
   socket_.async_write_some(asio::buffer(output_) + written_, [this, next](error_code error, std::size_t bytes) {
     if (error) return end();
     written_ += bytes;
     note_progress(bytes);
     if (written_ < output_.size()) return write(next);
     written_ = 0;
+    account_for_answer(0);
     (this->*next)();
   });
 }
+
+// Some proxies end a stream that broke off as if it were whole. Behind them, only a missing trailer shows it.
+bool Connection::wants_trailer() const { return speaks_1_1_ && beast::iequals(request_.header("te"), "trailers"); }
 
 void Connection::pull_stream() {
   phase_ = Phase::kServing;
@@ -226,7 +255,7 @@ void Connection::pull_stream() {
       return asio::post(executor_, [this] { end(); });
     }
     if (speaks_1_1_ && !output_.empty()) output_.insert(0, fmt::format("{:x}\r\n", output_.size())).append("\r\n");
-    if (speaks_1_1_ && !more) output_ += "0\r\n\r\n";
+    if (speaks_1_1_ && !more) output_ += wants_trailer() ? "0\r\nComplete: yes\r\n\r\n" : "0\r\n\r\n";
     asio::post(executor_, [this, more] { write(more ? &Connection::pull_stream : &Connection::finish_response); });
   });
 }
@@ -240,11 +269,13 @@ void Connection::finish_response() {
   std::ignore = socket_.shutdown(asio::socket_base::shutdown_send, ignored);
   enter(Phase::kLingering, kLinger);
   input_.clear();
+  input_.shrink_to_fit();
+  std::string().swap(output_);
   linger();
 }
 
 void Connection::linger() {
-  socket_.async_read_some(input_.prepare(kBodyReadBytes), [this](error_code error, std::size_t) {
+  socket_.async_read_some(asio::buffer(shared_.discarded), [this](error_code error, std::size_t) {
     if (error || Clock::now() >= deadline_) return end();
     linger();
   });
@@ -258,13 +289,19 @@ void Connection::end() {
 
 void Connection::enter(Phase phase, Clock::duration patience) {
   phase_ = phase;
-  deadline_ = Clock::now() + patience;
+  silent_since_ = Clock::now();
+  deadline_ = silent_since_ + patience;
   progress_bytes_ = 0;
 }
 
 void Connection::note_progress(std::size_t bytes) {
   progress_bytes_ += bytes;
   if (progress_bytes_ >= kProgressBytes) enter(phase_, shared_.limits.stall);
+}
+
+void Connection::account_for_answer(std::size_t bytes) {
+  shared_.answers_in_memory_bytes += bytes - std::exchange(answer_bytes_, bytes);
+  if (bytes > 0 && shared_.answers_in_memory_bytes > shared_.limits.answers_in_memory_bytes) shared_.shed_answers();
 }
 
 void Connection::release_body() {

@@ -5,13 +5,14 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
 
+#include <array>
 #include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
 
+#include "server/http/growing_body.hpp"
 #include "server/http/service.hpp"
 #include "server/http/workers.hpp"
 
@@ -26,6 +27,9 @@ struct SharedByConnections {
   Workers& workers;
   std::string date_header;
   std::size_t bodies_in_memory_bytes = 0;
+  std::size_t answers_in_memory_bytes = 0;
+  std::function<void()> shed_answers;      // Called when those pass their limit.
+  std::array<char, 64 << 10> discarded{};  // Where lingering connections read to.
   bool draining = false;
 };
 
@@ -41,8 +45,12 @@ class Connection {
   void close();
 
   bool is_idle() const { return phase_ == Phase::kIdle; }
-  // Since when it has waited for a request's header; the end of time if it has one.
-  Clock::time_point waiting_since() const;
+  // A connection that waits for the server's own work is neither of these two.
+  bool is_between_requests() const;
+  bool is_transferring() const;
+  bool holds_large_answer() const { return answer_bytes_ > 0; }
+  // When the client last began a step, or made headway with a body.
+  Clock::time_point silent_since() const { return silent_since_; }
 
  private:
   enum class Phase { kIdle, kHeader, kBody, kServing, kWriting, kLingering };
@@ -57,6 +65,7 @@ class Connection {
   void respond(Response response);
   void write(void (Connection::*next)());
   void resume_body();
+  bool wants_trailer() const;
   void pull_stream();
   void finish_response();
   void linger();
@@ -65,6 +74,8 @@ class Connection {
   void enter(Phase phase, Clock::duration patience);
   void note_progress(std::size_t bytes);
   void release_body();
+  void account_for_answer(std::size_t bytes);
+  bool has_too_many_fields() const;
 
   Socket socket_;
   Socket::executor_type executor_;
@@ -72,17 +83,18 @@ class Connection {
   std::function<void()> destroy_;
   Phase phase_ = Phase::kIdle;
   Clock::time_point deadline_;
-  Clock::time_point idle_since_;
+  Clock::time_point silent_since_;
   std::size_t progress_bytes_ = 0;
 
   boost::beast::flat_buffer input_;
-  std::optional<boost::beast::http::request_parser<boost::beast::http::string_body>> parser_;
+  std::optional<boost::beast::http::request_parser<GrowingBody>> parser_;
   Request request_;
   Admission admission_;
   std::size_t body_bytes_ = 0;  // This connection's share of `bodies_in_memory_bytes`.
 
   std::string output_;
   std::size_t written_ = 0;
+  std::size_t answer_bytes_ = 0;  // This connection's share of `answers_in_memory_bytes`.
   Stream stream_;
   bool head_only_ = false;
   bool speaks_1_1_ = true;

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <list>
 #include <thread>
+#include <vector>
 
 #include "server/http/connection.hpp"
 
@@ -22,9 +23,16 @@ namespace {
 // Leaves the database some file descriptors, and makes room among connections before accepting starts to fail.
 Limits within_system_limits(Limits limits) {
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    limits.connections = std::min<rlim_t>(limits.connections, files.rlim_cur - files.rlim_cur / 8);
+    const rlim_t spare = std::max(files.rlim_cur / 16, std::min<rlim_t>(files.rlim_cur / 2, 256));
+    limits.connections = std::min<rlim_t>(limits.connections, files.rlim_cur - spare);
   }
   return limits;
+}
+
+void close_longest_silent(std::vector<Connection*> connections, std::size_t count) {
+  const auto spared = connections.begin() + static_cast<std::ptrdiff_t>(std::min(count, connections.size()));
+  std::ranges::nth_element(connections, spared, {}, &Connection::silent_since);
+  std::for_each(connections.begin(), spared, [](Connection* connection) { connection->close(); });
 }
 
 }  // namespace
@@ -40,6 +48,7 @@ class Listener::Loop {
       throw std::runtime_error(fmt::format("cannot listen on {}:{}: {}", host, port, error.code().message()));
     }
     port_ = acceptor_.local_endpoint().port();
+    shared_.shed_answers = [this] { shed_answers(); };
     tick();
     thread_ = std::jthread([this] { context_.run(); });
   }
@@ -62,9 +71,10 @@ class Listener::Loop {
   void accept() {
     accepting_ = true;
     acceptor_.async_accept([this](boost::system::error_code error, Socket socket) {
-      // Without a file descriptor to spare, accepting again at once would spin. The next tick tries again.
       accepting_ = false;
-      if (error || shared_.draining) return;
+      if (shared_.draining) return;
+      if (error == asio::error::no_descriptors && make_room()) return accept();
+      if (error) return;  // Accepting again at once might spin, so it is left to the next tick.
       if (connections_.size() < shared_.limits.connections || make_room()) {
         const auto place = connections_.emplace(connections_.end(), std::move(socket), shared_);
         place->start([this, place] { connections_.erase(place); });
@@ -73,11 +83,29 @@ class Listener::Loop {
     });
   }
 
+  std::vector<Connection*> those_that(bool (Connection::*test)() const) {
+    std::vector<Connection*> found;
+    for (Connection& connection : connections_) {
+      if ((connection.*test)()) found.push_back(&connection);
+    }
+    return found;
+  }
+
+  // It closes several, so that a flood of connections does not pay for a search with each. Transfers go only when
+  // they are nearly all that there is, since otherwise each newcomer would push out the one before it.
   bool make_room() {
-    const auto oldest = std::ranges::min_element(connections_, {}, &Connection::waiting_since);
-    if (oldest->waiting_since() == Clock::time_point::max()) return false;
-    oldest->close();
-    return true;
+    std::vector<Connection*> candidates = those_that(&Connection::is_between_requests);
+    if (candidates.size() <= connections_.size() / 8) {
+      std::vector<Connection*> transfers = those_that(&Connection::is_transferring);
+      if (transfers.size() > candidates.size()) candidates = std::move(transfers);
+    }
+    close_longest_silent(candidates, 1 + candidates.size() / 64);
+    return !candidates.empty();
+  }
+
+  void shed_answers() {
+    const std::vector<Connection*> readers = those_that(&Connection::holds_large_answer);
+    close_longest_silent(readers, readers.size() / 4);
   }
 
   // One timer for all connections costs far less than arming one for each read and write.

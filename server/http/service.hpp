@@ -11,9 +11,11 @@
 namespace crowdcal::http {
 
 struct Limits {
-  std::size_t connections = 20'000;  // At the limit, the one that has been idle longest makes room.
+  std::size_t connections = 20'000;  // At the limit, those that have been silent longest make room.
   std::size_t header_bytes = 16 << 10;
-  std::size_t bodies_in_memory_bytes = 256 << 20;  // Of all requests together.
+  std::size_t header_fields = 100;
+  std::size_t bodies_in_memory_bytes = 256 << 20;   // Of all requests together.
+  std::size_t answers_in_memory_bytes = 256 << 20;  // Beyond it, the slowest readers are cut off.
   // Longer than the two minutes for which proxies keep a connection, so that they are the side that closes.
   std::chrono::milliseconds idle = std::chrono::seconds(130);
   std::chrono::milliseconds header = std::chrono::seconds(20);  // From its first byte.

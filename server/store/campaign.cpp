@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "proto/text/time.hpp"
+
 namespace crowdcal {
 namespace {
 
@@ -18,6 +20,21 @@ void spell_as_settings_do(const std::set<std::string>& stored, CampaignSnapshot&
 }
 
 }  // namespace
+
+DailyUse& Member::use_today() {
+  const std::int64_t today = day_of(wall_clock_ms());
+  if (use.day != today) use = {.day = today};
+  is_activity_saved = false;
+  return use;
+}
+
+void CampaignState::add_value_name(Member& member, const std::string& name, bool is_operators) {
+  member.value_names.insert(name);
+  value_names.insert(name);
+  if (!is_operators) return;
+  member.operators_value_names.insert(name);
+  operators_value_names.insert(name);
+}
 
 Member* CampaignState::find(const std::string& sensor) {
   const auto found = members.find(sensor);

@@ -40,6 +40,13 @@ struct CachedAnswer {
   std::string etag;
 };
 
+// What a sensor's own token has used of one UTC day's allowances.
+struct DailyUse {
+  std::int64_t day = 0;
+  std::size_t rows = 0;
+  std::int64_t erasures = 0;
+};
+
 struct Member {
   std::int64_t id = 0;
   std::shared_ptr<const Sensor> sensor;
@@ -47,13 +54,13 @@ struct Member {
   Activity activity;
   bool is_activity_saved = true;
   std::array<CachedAnswer, 2> calibration_answers;  // For others, and for the admin.
-  std::int64_t erasure_day = 0;
-  int erasures_that_day = 0;
   std::set<std::string> value_names;
-  // Of what its own token has sent.
-  std::size_t unmerged_rows = 0;
-  std::int64_t sending_day = 0;
-  std::size_t rows_sent_that_day = 0;
+  std::set<std::string> operators_value_names;  // Those of them that came from the admin or a gateway.
+  std::size_t unmerged_rows = 0;                // Of what its own token has sent.
+  DailyUse use;                                 // Saved with the activity.
+
+  // For changing it.
+  DailyUse& use_today();
 };
 
 // All that requests need of a campaign, so that the busy ones never wait for the database. But for activity, which is
@@ -62,7 +69,8 @@ struct CampaignState {
   std::shared_ptr<const Setup> setup;
   std::unordered_map<std::string, Member> members;
   std::set<std::string> value_names;  // Of all members.
-  ResultsByQuantity results;          // The last good one of each quantity.
+  std::set<std::string> operators_value_names;
+  ResultsByQuantity results;  // The last good one of each quantity.
   std::shared_ptr<const ErasedSpans> erased = std::make_shared<ErasedSpans>();
   std::shared_ptr<const FullDays> full_days = std::make_shared<FullDays>();
 
@@ -81,6 +89,7 @@ struct CampaignState {
   std::int64_t revision() const { return edits + last_upload; }
   Member* find(const std::string& sensor);
   void forget_cached_answers();
+  void add_value_name(Member& member, const std::string& name, bool is_operators);
 };
 
 struct Campaign {

@@ -238,9 +238,11 @@ void forget_activity(Member& member, const TimeSpan& span) {
 
 void forget_value_names(CampaignState& state, const std::optional<std::string>& sensor) {
   state.value_names.clear();
+  state.operators_value_names.clear();
   for (auto& [name, member] : state.members) {
-    if (sensor.value_or(name) == name) member.value_names.clear();
+    if (sensor.value_or(name) == name) member.value_names = member.operators_value_names = {};
     state.value_names.insert(member.value_names.begin(), member.value_names.end());
+    state.operators_value_names.insert(member.operators_value_names.begin(), member.operators_value_names.end());
   }
 }
 

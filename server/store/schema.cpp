@@ -42,8 +42,9 @@ CREATE TABLE sensor (
 ) STRICT;
 
 CREATE TABLE value_name (
-  sensor_id INTEGER NOT NULL REFERENCES sensor ON DELETE CASCADE,
-  name      TEXT NOT NULL,
+  sensor_id     INTEGER NOT NULL REFERENCES sensor ON DELETE CASCADE,
+  name          TEXT NOT NULL,
+  from_operator INTEGER NOT NULL,  -- Or else from the sensor's own token.
   PRIMARY KEY (sensor_id, name)
 ) STRICT, WITHOUT ROWID;
 
@@ -66,7 +67,10 @@ CREATE TABLE activity (
   without_fix       INTEGER NOT NULL,
   rejection_ms      INTEGER NOT NULL,
   rejection_field   TEXT NOT NULL,
-  rejection_message TEXT NOT NULL
+  rejection_message TEXT NOT NULL,
+  use_day           INTEGER NOT NULL,  -- On which its own token sent so many rows and asked for so many erasures.
+  rows_sent         INTEGER NOT NULL,
+  erasures          INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE token (

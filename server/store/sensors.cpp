@@ -37,14 +37,15 @@ void save_sensor(Database& db, std::int64_t id, const Sensor& sensor) {
   }
 }
 
-Activity load_activity(Database& db, std::int64_t id) {
+void load_activity(Database& db, Member& member) {
   Query row = db.query(
       "SELECT last_contact_ms, newest_reading_ms, accepted, rejected, without_fix, rejection_ms, rejection_field, "
-      "rejection_message FROM activity WHERE sensor_id = ?",
-      id);
-  if (!row.step()) return {};
-  return {row.integer(0), row.integer(1), row.integer(2),
-          row.integer(3), row.integer(4), {row.integer(5), row.text(6), row.text(7)}};
+      "rejection_message, use_day, rows_sent, erasures FROM activity WHERE sensor_id = ?",
+      member.id);
+  if (!row.step()) return;
+  member.activity = {row.integer(0), row.integer(1), row.integer(2),
+                     row.integer(3), row.integer(4), {row.integer(5), row.text(6), row.text(7)}};
+  member.use = {row.integer(8), static_cast<std::size_t>(row.integer(9)), row.integer(10)};
 }
 
 // One sensor's share of an enrolment, from its entries to what must be mirrored after the commit.
@@ -149,20 +150,21 @@ void note_rejection(Campaign& campaign, const std::string& sensor, std::size_t r
 
 void save_activity(Store& store, Campaign& campaign) {
   const std::lock_guard rewriting(campaign.rewriting);
-  std::vector<std::pair<std::int64_t, Activity>> unsaved;
+  std::vector<std::tuple<std::int64_t, Activity, DailyUse>> unsaved;
   {
     const auto state = campaign.state.lock();
     for (auto& [name, member] : state->members) {
-      if (!std::exchange(member.is_activity_saved, true)) unsaved.emplace_back(member.id, member.activity);
+      if (!std::exchange(member.is_activity_saved, true)) unsaved.emplace_back(member.id, member.activity, member.use);
     }
   }
   if (unsaved.empty()) return;
   const auto apply = [&](Database& db) {
-    for (const auto& [id, activity] : unsaved) {
+    for (const auto& [id, activity, use] : unsaved) {
       const LastRejection& rejection = activity.last_rejection;
-      db.execute("REPLACE INTO activity SELECT id, ?, ?, ?, ?, ?, ?, ?, ? FROM sensor WHERE id = ?",
+      db.execute("REPLACE INTO activity SELECT id, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM sensor WHERE id = ?",
                  activity.last_contact_ms, activity.newest_reading_ms, activity.accepted, activity.rejected,
-                 activity.without_fix, rejection.time_ms, rejection.field, rejection.message, id);
+                 activity.without_fix, rejection.time_ms, rejection.field, rejection.message, use.day, use.rows,
+                 use.erasures, id);
     }
   };
   try {
@@ -192,10 +194,11 @@ Member& add_member(CampaignState& state, std::int64_t id, const std::string& nam
 
 void load_members(Database& db, std::int64_t campaign_id, CampaignState& state) {
   for (Query row = db.query("SELECT id, name, origin FROM sensor WHERE campaign_id = ?", campaign_id); row.step();) {
-    state.members[row.text(1)] = {.id = row.integer(0),
-                                  .sensor = std::make_shared<Sensor>(load_sensor(db, row.integer(0))),
-                                  .origin = enum_at<Origin>(row, 2),
-                                  .activity = load_activity(db, row.integer(0))};
+    Member& member = state.members[row.text(1)];
+    member = {.id = row.integer(0),
+              .sensor = std::make_shared<Sensor>(load_sensor(db, row.integer(0))),
+              .origin = enum_at<Origin>(row, 2)};
+    load_activity(db, member);
   }
 }
 

@@ -19,11 +19,13 @@ namespace crowdcal {
 struct StoreLimits {
   std::size_t queued_bytes = 128 << 20;   // Of uploads that wait for their commit.
   std::size_t backlog_bytes = 256 << 20;  // Of a campaign's uploads that wait for a merge.
-  std::size_t value_names = 256;          // In a campaign, beside those that its settings name.
+  std::size_t value_names = 256;          // That the admin and gateways give a campaign, beside its settings' own.
+  std::size_t sensors = 100'000;          // In a campaign, beyond which an upload makes no more.
   std::size_t rows_a_day = 1'000'000;     // Of one sensor, by the readings' times. From 4,000 up.
 
   // For a sensor's own token, which must not be able to crowd out the others.
   std::size_t own_value_names = 32;
+  std::size_t own_cells = 4'000'000;  // Rows times names in one upload, which then cannot fill a queue by itself.
   std::size_t own_unmerged_rows = 250'000;
   std::size_t own_rows_sent_a_day = 2'000'000;
 };

@@ -56,28 +56,39 @@ struct PendingUpload {
   std::string bytes;
   std::vector<Share> shares;
   std::int64_t erasures = 0;
+  bool is_operators = true;
   std::int64_t id = 0;
   bool is_charged = false;                       // To the sensor that sent it.
   std::optional<std::int64_t> most_value_names;  // Which that sensor may then have, whatever else it sent meanwhile.
 
-  std::optional<UploadRefusal> admit(const StoreLimits& limits, Sender sender) {
+  std::optional<UploadRefusal> admit(const StoreLimits& limits) {
     const auto state = campaign->state.lock();
     if (state->backlog_bytes > limits.backlog_bytes) return UploadRefusal::kBusy;
-    std::set<std::string> new_to_campaign;
     for (Share& share : shares) {
       if (const Member* member = state->find(share.sensor)) {
         share.known_id = member->id;
         std::erase_if(share.new_value_names, [&](const auto& name) { return member->value_names.contains(name); });
       }
+    }
+    // A sensor's names count against no limit but its own, so that no number of sensors can shut out another's.
+    Member* member = is_operators ? nullptr : state->find(shares.front().sensor);
+    return member == nullptr ? check_campaigns_limits(*state, limits) : charge(*state, *member, limits);
+  }
+
+  std::optional<UploadRefusal> check_campaigns_limits(const CampaignState& state, const StoreLimits& limits) const {
+    std::size_t new_sensors = 0;
+    std::set<std::string> new_names;
+    for (const Share& share : shares) {
+      new_sensors += share.known_id ? 0 : 1;
       for (const std::string& name : share.new_value_names) {
-        if (!state->value_names.contains(name)) new_to_campaign.insert(name);
+        if (!state.operators_value_names.contains(name)) new_names.insert(name);
       }
     }
-    if (would_pass(limits.value_names, state->value_names, new_to_campaign, *state->setup)) {
+    if (new_sensors > 0 && state.members.size() + new_sensors > limits.sensors) return UploadRefusal::kTooManySensors;
+    if (would_pass(limits.value_names, state.operators_value_names, new_names, *state.setup)) {
       return UploadRefusal::kTooManyValueNames;
     }
-    Member* member = sender == Sender::kSensorItself ? state->find(shares.front().sensor) : nullptr;
-    return member == nullptr ? std::nullopt : charge(*state, *member, limits);
+    return std::nullopt;
   }
 
   std::optional<UploadRefusal> charge(CampaignState& state, Member& member, const StoreLimits& limits) {
@@ -101,7 +112,8 @@ struct PendingUpload {
     Member* member = is_charged ? state->find(shares.front().sensor) : nullptr;
     if (member == nullptr) return;
     const std::size_t rows = shares.front().rows;
-    member->rows_sent_that_day -= std::min(rows, member->rows_sent_that_day);
+    DailyUse& use = member->use_today();
+    use.rows -= std::min(rows, use.rows);
     member->unmerged_rows -= std::min(rows, member->unmerged_rows);
   }
 
@@ -114,7 +126,7 @@ struct PendingUpload {
     for (Share& share : shares) {
       share.id = share.known_id ? *share.known_id : ensure_sensor(db, campaign->id, share.sensor, Origin::kSeen);
       for (const std::string& name : share.new_value_names) {
-        db.execute("INSERT OR IGNORE INTO value_name (sensor_id, name) VALUES (?, ?)", share.id, name);
+        db.execute("INSERT OR IGNORE INTO value_name VALUES (?, ?, ?)", share.id, name, is_operators);
       }
     }
     if (most_value_names &&
@@ -133,8 +145,7 @@ struct PendingUpload {
     state->backlog_bytes += bytes.size();
     for (const Share& share : shares) {
       Member& member = add_member(*state, share.id, share.sensor, Origin::kSeen);
-      member.value_names.insert(share.new_value_names.begin(), share.new_value_names.end());
-      state->value_names.insert(share.new_value_names.begin(), share.new_value_names.end());
+      for (const std::string& name : share.new_value_names) state->add_value_name(member, name, is_operators);
       // This brings the merge forward, so that a sensor that empties a long queue seldom has to wait for it.
       if (member.unmerged_rows >= limits.own_unmerged_rows / 4) state->backlog_since_ms = 0;
       const SensorFacts* facts = member.sensor->facts_at(share.newest_ms);
@@ -157,8 +168,9 @@ std::optional<UploadRefusal> append_upload(Store& store, std::shared_ptr<Campaig
   const auto upload = std::make_shared<PendingUpload>();
   upload->campaign = std::move(campaign);
   upload->erasures = erasures;
+  upload->is_operators = sender == Sender::kOperator;
   upload->shares = shares_in(batch);
-  if (const auto refusal = upload->admit(store.limits(), sender)) return refusal;
+  if (const auto refusal = upload->admit(store.limits())) return refusal;
   upload->bytes = encode_upload(batch);
 
   store.queued_bytes() += upload->bytes.size();
@@ -173,10 +185,9 @@ std::optional<UploadRefusal> append_upload(Store& store, std::shared_ptr<Campaig
 }
 
 bool spend_allowance(Member& member, std::size_t rows, const StoreLimits& limits) {
-  const std::int64_t today = day_of(wall_clock_ms());
-  if (std::exchange(member.sending_day, today) != today) member.rows_sent_that_day = 0;
-  if (member.rows_sent_that_day >= limits.own_rows_sent_a_day) return false;
-  member.rows_sent_that_day += rows;
+  DailyUse& use = member.use_today();
+  if (use.rows >= limits.own_rows_sent_a_day) return false;
+  use.rows += rows;
   return true;
 }
 
@@ -207,12 +218,10 @@ Backlog read_backlog(Database& db, std::int64_t campaign_id, const BacklogChoice
 
 void load_value_names(Database& db, std::int64_t campaign_id, CampaignState& state) {
   Query row = db.query(
-      "SELECT sensor.name, value_name.name FROM sensor JOIN value_name ON sensor_id = id WHERE campaign_id = ?",
+      "SELECT sensor.name, value_name.name, from_operator FROM sensor JOIN value_name ON sensor_id = id "
+      "WHERE campaign_id = ?",
       campaign_id);
-  while (row.step()) {
-    state.members.at(row.text(0)).value_names.insert(row.text(1));
-    state.value_names.insert(row.text(1));
-  }
+  while (row.step()) state.add_value_name(state.members.at(row.text(0)), row.text(1), row.integer(2) != 0);
 }
 
 void load_upload_state(Database& db, std::int64_t campaign_id, const StoreLimits& limits, CampaignState& state) {

@@ -13,7 +13,7 @@
 
 namespace crowdcal {
 
-enum class UploadRefusal { kBusy, kTooManyValueNames, kTooManyOwnValueNames, kEnoughForToday };
+enum class UploadRefusal { kBusy, kTooManySensors, kTooManyValueNames, kTooManyOwnValueNames, kEnoughForToday };
 
 enum class Sender { kOperator, kSensorItself };
 

@@ -30,8 +30,8 @@ def eventually(attempt):
     return result
 
 
-def output_of(*words, **options):
-    done = subprocess.run(words, capture_output=True, text=True, timeout=120, **options)
+def output_of(*words, timeout=120, **options):
+    done = subprocess.run(words, capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == 0, f"{words[0]} exited with {done.returncode}: {done.stdout}{done.stderr}"
     return done.stdout
 
@@ -47,12 +47,12 @@ class Answer:
 
 
 class Server:
-    def __init__(self, folder, admin_token=ADMIN, **variables):
+    def __init__(self, folder, admin_token=ADMIN, launcher=(), **variables):
         self.log_file = Path(folder) / "log"
         self.admin_token = admin_token
         with self.log_file.open("w") as log:
             self.process = subprocess.Popen(
-                [PROGRAM, "serve", "--data", f"{folder}/data", "--listen", "127.0.0.1:0"],
+                [*launcher, PROGRAM, "serve", "--data", f"{folder}/data", "--listen", "127.0.0.1:0"],
                 env=os.environ | {"CROWDCAL_ADMIN_TOKEN": admin_token} | variables,
                 stderr=log,
             )
@@ -66,6 +66,10 @@ class Server:
 
     def log(self):
         return self.log_file.read_text()
+
+    def memory(self, name):
+        """In bytes, by its name in /proc/PID/status."""
+        return 1024 * int(re.search(rf"{name}:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
 
     def stop(self):
         self.process.terminate()

@@ -43,6 +43,38 @@ TEST_F(Fairness, OneSensorCannotUseUpTheCampaignsValueNames) {
   EXPECT_EQ(json("POST", "readings", reading_with("y", 32), modest)["accepted"], 1);
 }
 
+TEST_F(Fairness, NoNumberOfSensorsCanShutOutAnothersValueNames) {
+  for (int sensor = 0; sensor < 10; ++sensor) {
+    const std::string name = fmt::format("greedy{}_", sensor);
+    json("POST", "readings", reading_with(name, 32), enrol(name));
+  }
+  json("POST", "readings?sensor=imported", "time,rh\n1772000000,1");
+  restart();
+  json("DELETE", "readings?sensor=greedy0_");
+  EXPECT_EQ(json("POST", "readings", reading_with("y", 32), enrol("late"))["accepted"], 1);
+  const auto import = [&](int names) {
+    Json reading = Json::parse(reading_with("z", names));
+    reading["sensor"] = "imported";
+    return call("POST", "readings", reading.dump()).status;
+  };
+  EXPECT_EQ(import(256), 400);
+  EXPECT_EQ(import(255), 200);
+}
+
+TEST_F(Fairness, ARestartRenewsNoDailyAllowance) {
+  options.store.own_rows_sent_a_day = 100;
+  restart();
+  const std::string token = enrol("a");
+  json("POST", "readings", rows_from(kMidnight, 100), token);
+  for (int erasure = 0; erasure < 20; ++erasure) json("DELETE", "readings?to=2020-01-01", "", token);
+  restart();
+  EXPECT_EQ(call("POST", "readings", rows_from(kMidnight + 100, 1), token).status, 503);
+  EXPECT_EQ(call("DELETE", "readings?to=2020-01-01", "", token).status, 403);
+
+  server->store().find_campaign("town")->state.lock()->find("a")->use.day -= 1;
+  EXPECT_EQ(call("POST", "readings", rows_from(kMidnight + 100, 1), token).status, 200);
+}
+
 TEST_F(Fairness, ErasingASensorFreesItsValueNames) {
   const std::string token = enrol("a");
   json("POST", "readings", reading_with("x", 32), token);

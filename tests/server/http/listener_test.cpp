@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <future>
+#include <list>
 #include <optional>
 
 #include "tests/server/support/link.hpp"
@@ -167,6 +168,42 @@ TEST_F(Transport, ClosesTheLongestIdleConnectionToMakeRoom) {
   EXPECT_EQ(Link(port).exchange(request_text("GET", "/echo")).status, 200);
   EXPECT_TRUE(oldest.ends());
   EXPECT_EQ(newer.exchange(request_text("GET", "/echo")).status, 200);
+}
+
+// Once it has been told to go on, the server is waiting for its body.
+void begin_upload(Link& link) {
+  link.send("POST /echo HTTP/1.1\r\nContent-Length: 4\r\nExpect: 100-continue\r\n\r\n");
+  EXPECT_EQ(link.receive_head().status, 100);
+}
+
+TEST_F(Transport, SparesAnUploadWhileIdleConnectionsCanMakeRoom) {
+  const std::uint16_t port = start({.connections = 16});
+  Link phone(port);
+  begin_upload(phone);
+  std::list<Link> idle;
+  while (idle.size() < 64) idle.emplace_back(port);
+  EXPECT_EQ(Link(port).exchange(request_text("GET", "/echo")).status, 200);
+  EXPECT_EQ(phone.exchange("body").body, "body");
+}
+
+TEST_F(Transport, ClosesTheLongestStalledUploadWhenThereIsNothingElse) {
+  const std::uint16_t port = start({.connections = 16});
+  std::list<Link> stalled;
+  while (stalled.size() < 16) begin_upload(stalled.emplace_back(port));
+  EXPECT_EQ(Link(port).exchange(request_text("GET", "/echo")).status, 200);
+  EXPECT_TRUE(stalled.front().ends());
+  EXPECT_EQ(stalled.back().exchange("body").body, "body");
+}
+
+TEST_F(Transport, CutsOffReadersThatHoldTooManyAnswersInMemory) {
+  const std::uint16_t port = start({.answers_in_memory_bytes = 8 << 20});
+  std::list<Link> deaf;
+  while (deaf.size() < 20) {
+    deaf.emplace_back(port).send(request_text("GET", "/endless"));
+    EXPECT_EQ(deaf.back().receive_head().status, 200);
+  }
+  EXPECT_TRUE(eventually([&] { return echo.stream_alive.use_count() <= 1 + 8; }));
+  EXPECT_GE(echo.stream_alive.use_count(), 1 + 4);
 }
 
 TEST_F(Transport, BoundsTheBodiesInMemoryButLetsSmallOnesThrough) {
