@@ -5,6 +5,7 @@
 #include <atomic>
 #include <fstream>
 #include <map>
+#include <sstream>
 #include <string>
 #include <thread>
 
@@ -24,6 +25,7 @@ struct Disk {
   std::map<const sqlite3_io_methods*, sqlite3_io_methods> methods;
   std::map<sqlite3_file*, OpenFile> open_files;
   std::map<std::filesystem::path, std::string> synced;
+  std::function<void()> before_change;
 };
 
 Guarded<Disk> disk;
@@ -40,12 +42,34 @@ sqlite3_int64 size_of(sqlite3_file* file) {
   return size;
 }
 
+void before_change() {
+  const auto state = disk.lock();
+  if (state->before_change) state->before_change();
+}
+
+// The log's index is left out, since SQLite builds it afresh after a crash.
+FaultyDisk::Remains files_in(const std::filesystem::path& folder) {
+  FaultyDisk::Remains files;
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder)) {
+    if (file.string().ends_with("-shm")) continue;
+    files[file.filename()] = (std::ostringstream() << std::ifstream(file, std::ios::binary).rdbuf()).str();
+  }
+  return files;
+}
+
+int truncate_file(sqlite3_file* file, sqlite3_int64 size) {
+  before_change();
+  return open_file_of(file).real->xTruncate(file, size);
+}
+
 int write_file(sqlite3_file* file, const void* data, int size, sqlite3_int64 offset) {
+  before_change();
   if (current_fault == Fault::kFull && offset + size > size_of(file)) return SQLITE_FULL;
   return open_file_of(file).real->xWrite(file, data, size, offset);
 }
 
 int sync_file(sqlite3_file* file, int /*flags*/) {
+  before_change();
   for (; current_fault == Fault::kSyncHangs; std::this_thread::sleep_for(std::chrono::milliseconds(1)))
     is_hanging = true;
   is_hanging = false;
@@ -63,13 +87,15 @@ int sync_file(sqlite3_file* file, int /*flags*/) {
 
 int open_file(sqlite3_vfs* /*vfs*/, const char* name, sqlite3_file* file, int flags, int* out_flags) {
   const int code = real_vfs->xOpen(real_vfs, name, file, flags, out_flags);
-  if (code != SQLITE_OK || (flags & (SQLITE_OPEN_MAIN_DB | SQLITE_OPEN_WAL)) == 0) return code;
+  if (code != SQLITE_OK || (flags & (SQLITE_OPEN_MAIN_DB | SQLITE_OPEN_MAIN_JOURNAL | SQLITE_OPEN_WAL)) == 0)
+    return code;
   const auto state = disk.lock();
   state->open_files[file] = {name, file->pMethods};
   const auto [methods, is_new] = state->methods.emplace(file->pMethods, *file->pMethods);
   if (is_new) {
     methods->second.xWrite = write_file;
     methods->second.xSync = sync_file;
+    methods->second.xTruncate = truncate_file;
   }
   file->pMethods = &methods->second;
   return code;
@@ -97,9 +123,26 @@ bool FaultyDisk::is_sync_hanging() { return is_hanging; }
 void FaultyDisk::cut_power(const std::filesystem::path& folder, const std::filesystem::path& copy) {
   const auto state = disk.lock();
   for (const auto& [name, bytes] : state->synced) {
-    if (std::filesystem::canonical(folder) == name.parent_path())
+    if (std::filesystem::canonical(folder) == name.parent_path() && std::filesystem::exists(name))
       std::ofstream(copy / name.filename(), std::ios::binary) << bytes;
   }
+}
+
+std::vector<FaultyDisk::Remains> FaultyDisk::kill_at_every_step(const std::filesystem::path& folder,
+                                                                const std::function<void()>& work) {
+  const auto all = std::make_shared<std::vector<Remains>>();
+  disk.lock()->before_change = [all, folder] {
+    Remains now = files_in(folder);
+    if (all->empty() || now != all->back()) all->push_back(std::move(now));
+  };
+  work();
+  before_change();
+  disk.lock()->before_change = nullptr;
+  return std::move(*all);
+}
+
+void FaultyDisk::lay_out(const Remains& remains, const std::filesystem::path& folder) {
+  for (const auto& [name, bytes] : remains) std::ofstream(folder / name, std::ios::binary) << bytes;
 }
 
 }  // namespace crowdcal
