@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(crowdcal VERSION 0.1.0 LANGUAGES CXX)
+project(crowdcal VERSION 0.1.0 DESCRIPTION "calibration server for crowdsensing" LANGUAGES CXX)
 
 option(CROWDCAL_SERVER "Build the program as well as the core library" ${PROJECT_IS_TOP_LEVEL})
 option(CROWDCAL_TESTS "Build the tests" OFF)
@@ -15,11 +15,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Designated initialisers leave out the fields whose defaults are right.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno)
 
+include(cmake/public_headers.cmake)
 include(cmake/sources.cmake)
 add_subdirectory(core)
 if(CROWDCAL_SERVER)
+  include_directories(${PROJECT_SOURCE_DIR})
   add_subdirectory(proto)
   add_subdirectory(server)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
 endif()
 if(CROWDCAL_TESTS)
   enable_testing()

@@ -19,8 +19,15 @@ set_source_files_properties(core/acoustic/model_test.cpp core/calibration/engine
 test_folder(proto crowdcal_proto z)
 target_compile_definitions(proto_tests PRIVATE CROWDCAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 find_package(SQLite3 REQUIRED)
-test_folder(server crowdcal_server SQLite::SQLite3)
+test_folder(server crowdcal_server SQLite::SQLite3 zstd)
+set_source_files_properties(server/store/formats_test.cpp
+  PROPERTIES COMPILE_DEFINITIONS CROWDCAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(list_routes tools/list_routes.cpp)
 target_link_libraries(list_routes PRIVATE crowdcal_server)
 add_subdirectory(end_to_end)
+
+# The tests build it as an outside project. This target only tells the linter its flags.
+add_executable(example EXCLUDE_FROM_ALL ../examples/calibrate/main.cpp)
+target_include_directories(example PRIVATE ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(example PRIVATE crowdcal::core)

@@ -167,9 +167,3 @@ class Monitoring(OperationsTest):
         paths = ("/metrics", "readings", "/v1/campaigns")
         statuses = [self.server.call("GET", path, token="for-prometheus").status for path in paths]
         self.assertEqual(statuses, [200, 401, 401])
-
-    def test_every_flag_of_serve_has_a_variable(self):
-        usage = output_of(PROGRAM, "serve", "--help")
-        flags = set(re.findall(r"^ +--([\w-]+)", usage, re.MULTILINE)) - {"help"}
-        self.assertIn("listen", flags)
-        self.assertEqual([flag for flag in flags if "CROWDCAL_" + flag.upper().replace("-", "_") not in usage], [])

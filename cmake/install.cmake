@@ -1,0 +1,35 @@
+# `cmake --install` has two components, `library` and `program`. The Debian package holds the second.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/crowdcal)
+write_basic_package_version_file(crowdcalConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(TARGETS crowdcal_core EXPORT crowdcalTargets COMPONENT library INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY ${PROJECT_BINARY_DIR}/include/crowdcal TYPE INCLUDE COMPONENT library)
+install(EXPORT crowdcalTargets NAMESPACE crowdcal:: DESTINATION ${package_folder} COMPONENT library)
+install(FILES cmake/crowdcalConfig.cmake ${PROJECT_BINARY_DIR}/crowdcalConfigVersion.cmake
+        DESTINATION ${package_folder} COMPONENT library)
+
+if(NOT CROWDCAL_SERVER)
+  return()
+endif()
+install(TARGETS crowdcal COMPONENT program)
+install(FILES deploy/crowdcal.service DESTINATION lib/systemd/system COMPONENT program)
+install(FILES deploy/Caddyfile deploy/crowdcal.env DESTINATION ${CMAKE_INSTALL_DATADIR}/crowdcal COMPONENT program)
+install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT program)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} crowdcal program /)
+set(CPACK_PACKAGE_CONTACT "The crowdcal authors")
+set(CPACK_PACKAGE_DESCRIPTION "Phones post geolocated readings. crowdcal finds where their sensors met, works
+out each sensor's gain and offset, with error bars, and serves them back.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, ca-certificates, init-system-helpers, tzdata")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS caddy)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA postinst postrm prerm)
+list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${PROJECT_SOURCE_DIR}/deploy/debian/)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
