@@ -15,6 +15,11 @@ BlockDiagonal::BlockDiagonal(std::span<const std::uint32_t> block_start) {
   entries_.resize(entries);
 }
 
+BlockDiagonal& BlockDiagonal::operator+=(const BlockDiagonal& other) {
+  for (std::size_t index = 0; index < entries_.size(); ++index) entries_[index] += other.entries_[index];
+  return *this;
+}
+
 double BlockDiagonal::between(std::span<const Problem::Term> a, std::span<const Problem::Term> b) const {
   double sum = 0;
   for (const Problem::Term& left : a) {

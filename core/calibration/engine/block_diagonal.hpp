@@ -14,6 +14,11 @@ class BlockDiagonal {
  public:
   explicit BlockDiagonal(std::span<const std::uint32_t> block_start);
 
+  BlockDiagonal() = default;
+
+  std::size_t entries() const { return entries_.size(); }
+  BlockDiagonal& operator+=(const BlockDiagonal& other);
+
   bool same_block(std::size_t a, std::size_t b) const { return rows_[a].first == rows_[b].first; }
   // The two parameters must share a block.
   double& at(std::size_t row, std::size_t column) { return entries_[rows_[row].entry + column - rows_[row].first]; }

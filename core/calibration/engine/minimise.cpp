@@ -57,7 +57,7 @@ void follow_bounds(const Problem& problem, std::vector<double>& trial, Evaluatio
     options.held = bounded;
     const std::vector<double> step = NormalEquations(problem, trial, there, options).step(tolerance);
     trial = moved(problem, std::move(trial), step, longest_safe_share(problem, step));
-    there = evaluate(problem, trial);
+    there = evaluate(problem, trial, options.threads, std::move(there));
   }
 }
 
@@ -71,36 +71,38 @@ bool crosses_a_bound(const Problem& problem, const std::vector<double>& paramete
 }  // namespace
 
 Minimum minimise(const Problem& problem, std::vector<double>& parameters, const MinimiseOptions& options,
-                 const std::stop_token& stop) {
-  Minimum minimum{.at = evaluate(problem, parameters, options.threads), .factorised = options.factorise};
+                 const std::stop_token& stop, Evaluation spent) {
+  Minimum minimum{.at = evaluate(problem, parameters, options.threads, std::move(spent)),
+                  .factorised = options.factorise};
   const double first_cost = minimum.at.cost;
   const double least_gain = options.absolute_tolerance + rounding_cost(problem);
   double damping = kLeastDamping;
   while (minimum.iterations < options.max_iterations && !minimum.converged && !stop.stop_requested()) {
-    const NormalEquations equations(problem, parameters, minimum.at, {damping, minimum.factorised, options.threads});
-    minimum.block_inverse = equations.block_inverse();
+    NormalEquations equations(problem, parameters, minimum.at, {damping, minimum.factorised, options.threads});
     const std::vector<double> step = equations.step(options.step_tolerance);
     minimum.factorised = equations.factorised();
     const double promised = std::inner_product(step.begin(), step.end(), equations.descent().begin(), 0.0);
-    minimum.converged = !(promised > least_gain + options.relative_tolerance * minimum.at.cost);
+    minimum.block_inverse = std::move(equations).block_inverse();
+    const double cost = minimum.at.cost;
+    minimum.converged = !(promised > least_gain + options.relative_tolerance * cost);
 
     double share = longest_safe_share(problem, step);
     bool lowered = false;
     for (int attempt = 0; attempt < (minimum.converged ? 1 : 3) && !lowered; ++attempt) {
       std::vector<double> trial = moved(problem, parameters, step, share);
-      Evaluation there = evaluate(problem, trial, options.threads);
+      minimum.at = evaluate(problem, trial, options.threads, std::move(minimum.at));
       if (attempt == 0 && !minimum.converged && crosses_a_bound(problem, parameters, step)) {
-        follow_bounds(problem, trial, there, minimum.at.cost - promised / 2, {damping, minimum.factorised},
+        follow_bounds(problem, trial, minimum.at, cost - promised / 2, {damping, minimum.factorised, options.threads},
                       options.step_tolerance);
       }
-      lowered = there.cost < minimum.at.cost;
+      lowered = minimum.at.cost < cost;
       if (lowered) {
         parameters = std::move(trial);
-        minimum.at = std::move(there);
       } else {
         share /= 3;
       }
     }
+    if (!lowered) minimum.at = evaluate(problem, parameters, options.threads, std::move(minimum.at));
     minimum.iterations += lowered ? 1 : 0;
     damping =
         lowered && share == 1 ? std::max(damping / 100, kLeastDamping) : std::max(damping * (lowered ? 3 : 100), 1e-6);

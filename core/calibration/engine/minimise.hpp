@@ -28,7 +28,8 @@ struct Minimum {
 };
 
 // Lowers the problem's cost from `parameters`, in place, by Gauss-Newton steps that are damped when they overshoot.
+// It reuses the memory of a `spent` evaluation.
 Minimum minimise(const Problem& problem, std::vector<double>& parameters, const MinimiseOptions& options = {},
-                 const std::stop_token& stop = {});
+                 const std::stop_token& stop = {}, Evaluation spent = {});
 
 }  // namespace crowdcal

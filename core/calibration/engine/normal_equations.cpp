@@ -14,7 +14,9 @@ namespace {
 
 // Several right-hand sides share each pass over the observations.
 constexpr int kLanes = 8;
+using Terms = std::span<const Problem::Term>;
 using One = Eigen::Array<double, 1, 1>;
+using Pair = Eigen::Array<double, 2, 1>;
 using Batch = Eigen::Array<double, kLanes, 1>;
 
 constexpr int kIterationsBeforeFactorising = 150;
@@ -47,41 +49,45 @@ std::vector<double> lane_of(const std::vector<Value>& values, int lane) {
 
 }  // namespace
 
-// Adds J' W (change - what the cells' levels absorb of it) to `out`, where change(k) is in observation k's units.
+// J' W (change - what the cells' levels absorb of it), where change(k, its terms, level, gain slope) is in observation
+// k's units.
 template <class Value, class Change>
-void NormalEquations::gather(Change change, std::vector<Value>& out) const {
-  const Ranges ranges(problem_.cells());
-  std::vector<std::vector<Value>> sums(ranges.size());
-  ranges.run(options_.threads, [&](std::size_t range, std::size_t first_cell, std::size_t last_cell) {
-    if (range > 0) sums[range].assign(out.size(), Value::Zero());
+std::vector<Value> NormalEquations::gather(Change change) const {
+  const Ranges ranges(problem_.cells(), problem_.terms.size() / (4 * problem_.parameters() + 1));
+  return ranges.sum(options_.threads, [&](std::size_t first_cell, std::size_t last_cell) {
+    std::vector<Value> sums(problem_.parameters(), Value::Zero());
     // Plain pointers, or every store would make the compiler load each vector's address again.
-    Value* const sum = range > 0 ? sums[range].data() : out.data();
+    Value* const sum = sums.data();
     const double* const weights = problem_.weights.data();
     const double* const gains = at_.gains.data();
-    std::vector<Value> changes;
+    const std::uint32_t* const term_start = problem_.term_start.data();
+    const Problem::Term* const terms = problem_.terms.data();
+    const bool is_log = problem_.link == Problem::Link::kLog;
+    std::vector<Value> room;
     for (std::size_t cell = first_cell; cell < last_cell; ++cell) {
       const std::size_t first = problem_.cell_start[cell];
       const std::size_t last = problem_.cell_start[cell + 1];
-      if (changes.size() < last - first) changes.resize(last - first);
+      const double level = at_.levels[cell];
+      const auto terms_of = [&](std::size_t k) { return std::span(terms + term_start[k], terms + term_start[k + 1]); };
+      if (room.size() < last - first) room.resize(last - first);
+      Value* const changes = room.data();
       Value absorbed = Value::Zero();
       for (std::size_t k = first; k < last; ++k) {
-        changes[k - first] = change(k, cell);
+        changes[k - first] = change(k, terms_of(k), level, is_log ? level * gains[k] : level);
         absorbed += weights[k] * gains[k] * changes[k - first];
       }
       absorbed *= at_.level_variances[cell];
       for (std::size_t k = first; k < last; ++k) {
         const Value left = weights[k] * (changes[k - first] - gains[k] * absorbed);
-        const Value sloped = gain_slope(k, cell) * left;
-        for (const Problem::Term term : problem_.terms_of(k)) {
+        const double slope = is_log ? level * gains[k] : level;
+        for (const Problem::Term term : terms_of(k)) {
           sum[Problem::offset_of(term.index)] += term.share * left;
-          sum[Problem::gain_of(term.index)] += term.share * sloped;
+          sum[Problem::gain_of(term.index)] += (term.share * slope) * left;
         }
       }
     }
+    return sums;
   });
-  for (const std::vector<Value>& sum : sums) {
-    for (std::size_t index = 0; index < sum.size(); ++index) out[index] += sum[index];
-  }
 }
 
 NormalEquations::NormalEquations(const Problem& problem, std::span<const double> parameters, const Evaluation& at,
@@ -89,15 +95,13 @@ NormalEquations::NormalEquations(const Problem& problem, std::span<const double>
     : problem_(problem),
       at_(at),
       options_(options),
-
       damping_(problem.parameters()),
       is_free_(problem.parameters(), 1),
       block_inverse_(problem.block_start) {
-  std::vector<One> descent(problem.parameters(), One::Zero());
-  gather([&](std::size_t k,
-             std::size_t cell) { return One(problem.values[k] - at.offsets[k] - at.gains[k] * at.levels[cell]); },
-         descent);
-  descent_ = lane_of(descent, 0);
+  descent_ = lane_of(gather<One>([&](std::size_t k, Terms /*terms*/, double level, double /*slope*/) {
+                       return One(problem.values[k] - at.offsets[k] - at.gains[k] * level);
+                     }),
+                     0);
   for (const Problem::Penalty& penalty : problem.penalties) {
     const double pull = penalty.weight * deviation(penalty, parameters);
     for (const Problem::Term& term : penalty.terms) descent_[term.index] -= term.share * pull;
@@ -120,9 +124,9 @@ NormalEquations::NormalEquations(const Problem& problem, std::span<const double>
 
 NormalEquations::~NormalEquations() = default;
 
-void NormalEquations::add_diagonal_blocks() {
-  BlockDiagonal& blocks = block_inverse_;
-  for (std::size_t cell = 0; cell < problem_.cells(); ++cell) {
+BlockDiagonal NormalEquations::diagonal_blocks(std::size_t first_cell, std::size_t last_cell) const {
+  BlockDiagonal blocks = block_inverse_;
+  for (std::size_t cell = first_cell; cell < last_cell; ++cell) {
     for (std::size_t k = problem_.cell_start[cell]; k < problem_.cell_start[cell + 1]; ++k) {
       const double absorbed = problem_.weights[k] * at_.gains[k] * at_.gains[k] * at_.level_variances[cell];
       const double weight = problem_.weights[k] * std::max(1 - absorbed, 1e-12);
@@ -133,14 +137,24 @@ void NormalEquations::add_diagonal_blocks() {
           const std::size_t column = Problem::offset_of(b.index);
           if (!blocks.same_block(row, column)) continue;
           const double product = weight * a.share * b.share;
-          blocks.at(row, column) += product;
-          blocks.at(row, column + 1) += product * slope;
-          blocks.at(row + 1, column) += product * slope;
-          blocks.at(row + 1, column + 1) += product * slope * slope;
+          double* const upper = &blocks.at(row, column);
+          double* const lower = &blocks.at(row + 1, column);
+          upper[0] += product;
+          upper[1] += product * slope;
+          lower[0] += product * slope;
+          lower[1] += product * slope * slope;
         }
       }
     }
   }
+  return blocks;
+}
+
+void NormalEquations::add_diagonal_blocks() {
+  BlockDiagonal& blocks = block_inverse_;
+  blocks =
+      Ranges(problem_.cells(), problem_.terms.size() / (2 * blocks.entries() + 1))
+          .sum(options_.threads, [&](std::size_t first, std::size_t last) { return diagonal_blocks(first, last); });
   for (const Problem::Penalty& penalty : problem_.penalties) {
     // A penalty over many blocks, such as one on a mean, would cost the square of their number to search for pairs.
     const bool wide = penalty.terms.size() > 16;
@@ -154,18 +168,16 @@ void NormalEquations::add_diagonal_blocks() {
 
 template <class Value>
 void NormalEquations::multiply(const std::vector<Value>& in, std::vector<Value>& out) const {
-  for (std::size_t index = 0; index < in.size(); ++index) out[index] = damping_[index] * in[index];
   // Inlined by force: this is the innermost loop of every fit.
-  gather(
-      [&](std::size_t k, std::size_t cell) __attribute__((always_inline)) {
-        Value change = Value::Zero();
-        for (const Problem::Term& term : problem_.terms_of(k)) {
-          change += term.share *
-                    (in[Problem::offset_of(term.index)] + gain_slope(k, cell) * in[Problem::gain_of(term.index)]);
-        }
-        return change;
-      },
-      out);
+  out = gather<Value>([values = in.data()](std::size_t /*k*/, Terms terms, double /*level*/,
+                                           double slope) __attribute__((always_inline)) {
+    Value change = Value::Zero();
+    for (const Problem::Term& term : terms) {
+      change += term.share * (values[Problem::offset_of(term.index)] + slope * values[Problem::gain_of(term.index)]);
+    }
+    return change;
+  });
+  for (std::size_t index = 0; index < in.size(); ++index) out[index] += damping_[index] * in[index];
   for (const Problem::Penalty& penalty : problem_.penalties) {
     Value change = Value::Zero();
     for (const Problem::Term& term : penalty.terms) change += term.share * in[term.index];
@@ -173,15 +185,54 @@ void NormalEquations::multiply(const std::vector<Value>& in, std::vector<Value>&
   }
 }
 
+// Gram-Schmidt under H, from one product with all the directions.
+template <class Lanes>
+void NormalEquations::prepare_slow_directions() const {
+  const int count = std::min<int>(problem_.slow_directions.size(), Lanes::SizeAtCompileTime);
+  std::vector<Lanes> directions(is_free_.size(), Lanes::Zero());
+  for (std::size_t index = 0; index < directions.size(); ++index) {
+    for (int lane = 0; lane < count; ++lane)
+      directions[index][lane] = is_free_[index] * problem_.slow_directions[lane][index];
+  }
+  std::vector<Lanes> products;
+  multiply(directions, products);
+  const Lanes lengths = dot(directions, products);
+  for (int lane = 0; lane < count; ++lane) {
+    Lanes shared = Lanes::Zero();
+    for (std::size_t index = 0; index < directions.size(); ++index) shared += directions[index][lane] * products[index];
+    if (!(shared[lane] > 1e-6 * lengths[lane] && lengths[lane] > 0)) continue;
+    for (double& entry : slow_directions_.emplace_back(lane_of(directions, lane))) entry /= std::sqrt(shared[lane]);
+    shared /= double{shared[lane]};
+    for (std::size_t index = 0; index < directions.size(); ++index) {
+      directions[index] -= double{directions[index][lane]} * shared;
+      products[index] -= double{products[index][lane]} * shared;
+    }
+  }
+}
+
+template <class Value>
+void NormalEquations::precondition(const std::vector<Value>& in, std::vector<Value>& out) const {
+  block_inverse_.multiply(in, out);
+  for (const std::vector<double>& direction : slow_directions_) {
+    Value along = Value::Zero();
+    for (std::size_t index = 0; index < in.size(); ++index) along += direction[index] * in[index];
+    for (std::size_t index = 0; index < in.size(); ++index) out[index] += direction[index] * along;
+  }
+}
+
 // Preconditioned conjugate gradients from zero. Returns whether they converged.
 template <class Value>
 bool NormalEquations::iterate(const std::vector<Value>& right, double tolerance, int iterations,
                               std::vector<Value>& x) const {
+  std::call_once(directions_prepared_, [&] {
+    if (problem_.slow_directions.empty()) return;
+    problem_.slow_directions.size() <= 2 ? prepare_slow_directions<Pair>() : prepare_slow_directions<Batch>();
+  });
   x.assign(right.size(), Value::Zero());
   std::vector<Value> residual = right;
   std::vector<Value> direction = x;
   std::vector<Value> work = x;
-  block_inverse_.multiply(residual, direction);
+  precondition(residual, direction);
   Value norm = dot(residual, direction);
   const Value goal = tolerance * tolerance * norm;
   for (int iteration = 0; iteration < iterations && (norm > goal).any(); ++iteration) {
@@ -191,7 +242,7 @@ bool NormalEquations::iterate(const std::vector<Value>& right, double tolerance,
       x[index] += length * direction[index];
       residual[index] -= length * work[index];
     }
-    block_inverse_.multiply(residual, work);
+    precondition(residual, work);
     const Value last_norm = std::exchange(norm, dot(residual, work));
     const Value kept = ratio(norm, last_norm);
     for (std::size_t index = 0; index < x.size(); ++index) direction[index] = work[index] + kept * direction[index];
@@ -226,12 +277,10 @@ std::vector<NormalEquations::Draw> NormalEquations::draws(std::size_t count) con
   const std::size_t batches = (count + kLanes - 1) / kLanes;
   std::vector<Draw> draws(batches * kLanes);
   for (std::size_t batch = 0; batch < batches; ++batch) {
-    std::vector<Batch> right(problem_.parameters(), Batch::Zero());
-    gather(
-        [&](std::size_t k, std::size_t /*cell*/) -> Batch {
+    std::vector<Batch> right =
+        gather<Batch>([&](std::size_t k, Terms /*terms*/, double /*level*/, double /*slope*/) -> Batch {
           return random_signs(batch, k) * (problem_.weights[k] > 0 ? 1 / std::sqrt(problem_.weights[k]) : 0);
-        },
-        right);
+        });
     std::size_t shaken = problem_.values.size();
     for (const Problem::Penalty& penalty : problem_.penalties) {
       const Batch shake = std::sqrt(penalty.weight) * random_signs(batch, shaken++);

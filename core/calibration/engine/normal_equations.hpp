@@ -16,8 +16,9 @@ class Factorisation;
 // The Gauss-Newton system H step = descent of a problem at one point, with the cells' levels eliminated:
 //   H = J' W J - sum over cells of u u' / (g' W g) + penalties,   u = J' W g over the cell's observations.
 // H is not formed. Conjugate gradients need only its product with a vector, which is one pass over the observations,
-// and they are preconditioned by H's own diagonal blocks. Where they converge slowly, as along a chain of sensors,
-// H is sparse, and a Cholesky factor takes over. A small problem takes the factor at once.
+// and they are preconditioned by H's own diagonal blocks and by its inverse along the slow directions. Where they
+// converge slowly, as along a chain of sensors, H is sparse, and a Cholesky factor takes over. A small problem takes
+// the factor at once.
 class NormalEquations {
  public:
   struct Options {
@@ -42,7 +43,8 @@ class NormalEquations {
   const std::vector<double>& descent() const { return descent_; }
   // Each block's covariance if all other blocks were known. It is too small for a block that several observations of
   // one cell share, since what the cell's level absorbs of them together is not counted.
-  const BlockDiagonal& block_inverse() const { return block_inverse_; }
+  const BlockDiagonal& block_inverse() const& { return block_inverse_; }
+  BlockDiagonal block_inverse() && { return std::move(block_inverse_); }
   bool factorised() const { return factor_ != nullptr; }
 
   // Solves until the preconditioned residual has shrunk by `tolerance`.
@@ -56,13 +58,18 @@ class NormalEquations {
   friend class Factorisation;
 
   template <class Value, class Change>
-  void gather(Change change, std::vector<Value>& out) const;
+  std::vector<Value> gather(Change change) const;
   template <class Value>
   void multiply(const std::vector<Value>& in, std::vector<Value>& out) const;
+  template <class Lanes>
+  void prepare_slow_directions() const;
+  template <class Value>
+  void precondition(const std::vector<Value>& in, std::vector<Value>& out) const;
   template <class Value>
   bool iterate(const std::vector<Value>& right, double tolerance, int iterations, std::vector<Value>& x) const;
   template <class Value>
   std::vector<Value> solve(const std::vector<Value>& right, double tolerance) const;
+  BlockDiagonal diagonal_blocks(std::size_t first_cell, std::size_t last_cell) const;
   void add_diagonal_blocks();
   // How an observation's prediction changes with its gain parameter.
   double gain_slope(std::size_t k, std::size_t cell) const {
@@ -76,6 +83,8 @@ class NormalEquations {
   std::vector<double> damping_;
   std::vector<char> is_free_;
   BlockDiagonal block_inverse_;
+  mutable std::once_flag directions_prepared_;
+  mutable std::vector<std::vector<double>> slow_directions_;  // Orthonormal under H.
   mutable std::once_flag factor_tried_;
   mutable std::unique_ptr<Factorisation> factor_;
 };

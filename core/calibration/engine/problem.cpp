@@ -8,54 +8,76 @@
 namespace crowdcal {
 namespace {
 
+double gain_from(Problem::Link link, double blend) { return link == Problem::Link::kLog ? std::exp(blend) : 1 + blend; }
+
 // With offsets o and gains g held, the cost splits by cell, and each part is least at
 //   y = sum w g (x - o) / sum w g^2.
 // A cell without weight says nothing, and its level is left at 0.
-double evaluate_cell(const Problem& problem, std::span<const double> parameters, std::size_t cell, Evaluation& at) {
+double evaluate_cell(const Problem& problem, std::span<const double> parameters, std::span<const double> node_gains,
+                     std::size_t cell, Evaluation& at) {
+  const std::size_t first = problem.cell_start[cell];
+  const std::size_t last = problem.cell_start[cell + 1];
   double information = 0;
   double pull = 0;
-  for (std::size_t k = problem.cell_start[cell]; k < problem.cell_start[cell + 1]; ++k) {
+  for (std::size_t k = first; k < last; ++k) {
+    const std::span<const Problem::Term> terms = problem.terms_of(k);
     double offset = 0;
     double blend = 0;
-    for (const Problem::Term& term : problem.terms_of(k)) {
+    for (const Problem::Term& term : terms) {
       offset += term.share * parameters[Problem::offset_of(term.index)];
       blend += term.share * parameters[Problem::gain_of(term.index)];
     }
-    const double gain = problem.link == Problem::Link::kLog ? std::exp(blend) : 1 + blend;
+    const bool is_one_node = terms.size() == 1 && terms[0].share == 1;
+    const double gain = is_one_node ? node_gains[terms[0].index] : gain_from(problem.link, blend);
     at.offsets[k] = offset;
     at.gains[k] = gain;
     information += problem.weights[k] * gain * gain;
     pull += problem.weights[k] * gain * (problem.values[k] - offset);
   }
-  if (!problem.known_levels.empty() && !std::isnan(problem.known_levels[cell])) {
-    at.levels[cell] = problem.known_levels[cell];
-  } else if (information > 0 && (pull > 0 || !problem.nonnegative_levels)) {
-    at.level_variances[cell] = 1 / information;
-    at.levels[cell] = pull / information;
-  }
+  const bool is_known = !problem.known_levels.empty() && !std::isnan(problem.known_levels[cell]);
+  const bool is_free = !is_known && information > 0 && (pull > 0 || !problem.nonnegative_levels);
+  const double variance = at.level_variances[cell] = is_free ? 1 / information : 0;
+  const double level = at.levels[cell] = is_known ? problem.known_levels[cell] : pull * variance;
   double cost = 0;
-  for (std::size_t k = problem.cell_start[cell]; k < problem.cell_start[cell + 1]; ++k) {
-    cost += problem.weights[k] * square(problem.values[k] - at.offsets[k] - at.gains[k] * at.levels[cell]);
-  }
+  for (std::size_t k = first; k < last; ++k)
+    cost += problem.weights[k] * square(problem.values[k] - at.offsets[k] - at.gains[k] * level);
   return cost;
 }
 
 }  // namespace
 
-Evaluation evaluate(const Problem& problem, std::span<const double> parameters, unsigned threads) {
-  Evaluation at;
+Problem Problem::over(std::span<const std::uint32_t> some_cells) const {
+  Problem part{.link = link,
+               .block_start = block_start,
+               .penalties = penalties,
+               .held = held,
+               .lower_bounds = lower_bounds,
+               .nonnegative_levels = nonnegative_levels,
+               .slow_directions = slow_directions};
+  for (const std::uint32_t cell : some_cells) {
+    for (std::size_t k = cell_start[cell]; k < cell_start[cell + 1]; ++k)
+      part.add_observation(values[k], weights[k], terms_of(k));
+    if (!known_levels.empty()) part.known_levels.push_back(known_levels[cell]);
+    part.close_cell();
+  }
+  return part;
+}
+
+Evaluation evaluate(const Problem& problem, std::span<const double> parameters, unsigned threads, Evaluation spent) {
+  Evaluation at = std::move(spent);
   at.offsets.resize(problem.values.size());
   at.gains.resize(problem.values.size());
   at.levels.resize(problem.cells());
   at.level_variances.resize(problem.cells());
-  const Ranges ranges(problem.cells());
-  std::vector<double> costs(ranges.size());
-  ranges.run(threads, [&](std::size_t range, std::size_t first, std::size_t last) {
+  std::vector<double> node_gains(problem.block_start.back());
+  for (std::uint32_t node = 0; node < node_gains.size(); ++node)
+    node_gains[node] = gain_from(problem.link, parameters[Problem::gain_of(node)]);
+  at.cost = Ranges(problem.cells()).sum(threads, [&](std::size_t first, std::size_t last) {
     double cost = 0;
-    for (std::size_t cell = first; cell < last; ++cell) cost += evaluate_cell(problem, parameters, cell, at);
-    costs[range] = cost;
+    for (std::size_t cell = first; cell < last; ++cell)
+      cost += evaluate_cell(problem, parameters, node_gains, cell, at);
+    return cost;
   });
-  for (const double cost : costs) at.cost += cost;
   for (const Problem::Penalty& penalty : problem.penalties) {
     at.cost += penalty.weight * square(deviation(penalty, parameters));
   }

@@ -48,11 +48,18 @@ struct Problem {
   std::vector<double> known_levels;  // For each cell; NaN where the level is free.
   bool nonnegative_levels = false;
 
+  // Up to eight changes of the parameters that the cells' levels almost absorb, such as scaling every gain. They change
+  // no result. Conjugate gradients would take most of their time to find them.
+  std::vector<std::vector<double>> slow_directions;
+
   std::size_t parameters() const { return 2 * std::size_t{block_start.back()}; }
   std::size_t cells() const { return cell_start.size() - 1; }
   std::span<const Term> terms_of(std::size_t observation) const {
     return {terms.data() + term_start[observation], terms.data() + term_start[observation + 1]};
   }
+
+  // The same problem, with only those cells.
+  Problem over(std::span<const std::uint32_t> some_cells) const;
 
   // Returns the first of the new nodes.
   std::uint32_t add_block(std::uint32_t nodes) {
@@ -62,7 +69,7 @@ struct Problem {
   void add_observation(double value, double weight, std::span<const Term> blend) {
     values.push_back(value);
     weights.push_back(weight);
-    terms.insert(terms.end(), blend.begin(), blend.end());
+    for (const Term& term : blend) terms.push_back(term);
     term_start.push_back(terms.size());
   }
   // Makes a cell of the observations added since the last one.
@@ -79,7 +86,9 @@ struct Evaluation {
   double cost = 0;
 };
 
-Evaluation evaluate(const Problem& problem, std::span<const double> parameters, unsigned threads = 1);
+// It reuses the memory of a `spent` evaluation.
+Evaluation evaluate(const Problem& problem, std::span<const double> parameters, unsigned threads = 1,
+                    Evaluation spent = {});
 
 // The penalty's sum less its target.
 double deviation(const Problem::Penalty& penalty, std::span<const double> parameters);
