@@ -1105,6 +1105,7 @@ components:
         distance_m: {type: number, default: 150}
         window_s: {type: number, default: 300}
         reach_m: {type: number, default: 5000}
+        max_visits: {type: integer, minimum: 10000, maximum: 200000000, default: 3000000}
         method: {enum: [auto, in-cal, acin-cal, spin-cal, spain-cal, completion, multi-hop], default: auto}
         response: {enum: [linear, offset], default: linear}
         scale: {enum: [linear, decibel], default: linear}

@@ -90,6 +90,7 @@ QuantitySettings read_quantity(const std::string& name, ObjectReader& reader) {
   update(quantity.distance_m, reader.number("distance_m", 0.01, kHalfwayRoundEarthM));
   update(quantity.window_s, reader.number("window_s", 0.001, kYearS));
   update(quantity.reach_m, reader.number("reach_m", 0, kHalfwayRoundEarthM));
+  if (const auto visits = reader.integer("max_visits", 10'000, 200'000'000)) quantity.max_visits = *visits;
   update(quantity.method, reader.choice<Method>("method"));
   update(quantity.response, reader.choice<Response>("response"));
   update(quantity.scale, reader.choice<Scale>("scale"));
@@ -140,6 +141,7 @@ Json quantity_json(const QuantitySettings& quantity) {
   json["distance_m"] = quantity.distance_m;
   json["window_s"] = quantity.window_s;
   json["reach_m"] = quantity.reach_m;
+  json["max_visits"] = quantity.max_visits;
   json["method"] = name_of(quantity.method);
   json["response"] = name_of(quantity.response);
   json["scale"] = name_of(quantity.scale);

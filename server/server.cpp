@@ -51,7 +51,7 @@ struct Server::Parts {
         scheduler(
             store,
             [this, calibrator = options.calibrator](Campaign& campaign, const RunOptions& run) {
-              return calibrate_campaign(store, campaign, calibrator, run);
+              return calibrate_campaign(store, campaign, calibrator, checkpoints, run);
             },
             kRunsAtOnce, options.threads > 0 ? options.threads : cores()),
         workers(std::max(4U, cores())),
@@ -64,6 +64,7 @@ struct Server::Parts {
   std::string admin_token;
   Housekeeper housekeeper;
   Publisher publisher;
+  Checkpoints checkpoints;
   Scheduler scheduler;
   http::Workers workers;
   Api api;

@@ -41,6 +41,7 @@ struct QuantitySettings {
   double distance_m = 150;
   double window_s = 300;
   double reach_m = 5000;  // How far from a fixed reference a fixed sensor may be calibrated through the field.
+  std::size_t max_visits = 3'000'000;  // Past so many visits in meetings, `auto` fits a sample of the meetings.
   Method method = Method::kAuto;
   Response response = Response::kLinear;
   Scale scale = Scale::kLinear;
@@ -57,6 +58,7 @@ struct QuantitySettings {
     const auto given = confidence.find(sensor);
     return given == confidence.end() ? 1 : given->second;
   }
+  bool operator==(const QuantitySettings&) const = default;
 };
 
 struct Settings {

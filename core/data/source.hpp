@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "core/data/readings.hpp"
@@ -22,6 +23,8 @@ class ReadingSource {
   virtual std::vector<std::int64_t> days() const = 0;
   // At most one entry for each sensor, in any order. It is called from one thread at a time.
   virtual std::vector<SensorSeries> read_day(std::int64_t day) const = 0;
+  // A number that changes whenever that day's readings do, if the source can tell. It lets a run skip old days.
+  virtual std::optional<std::uint64_t> fingerprint(std::int64_t /*day*/) const { return std::nullopt; }
 };
 
 // The readings of a batch. Its sensor indices are those of the batch's `sensor_names`.

@@ -8,6 +8,7 @@ namespace {
 
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 constexpr double kMeanRadiusM = 6'371'009;
+constexpr double kDegreeM = kMeanRadiusM * kRadiansPerDegree;
 // The ellipsoid is flattest at the poles. Cells sized on that sphere are small enough everywhere.
 constexpr double kLongestDegreeM = 6'399'594 * kRadiansPerDegree;
 
@@ -30,8 +31,13 @@ double distance_m(Position a, Position b) {
   return 2 * kMeanRadiusM * std::asin(std::min(1.0, std::sqrt(haversine)));
 }
 
+double short_distance_m2(Position a, Position b) {
+  const double across = std::abs(a.lon - b.lon);
+  const double east = std::min(across, 360 - across) * std::cos(a.lat * kRadiansPerDegree);
+  return kDegreeM * kDegreeM * (east * east + (a.lat - b.lat) * (a.lat - b.lat));
+}
+
 Position displaced(Position origin, double east_m, double north_m) {
-  constexpr double kDegreeM = kMeanRadiusM * kRadiansPerDegree;
   const double lon = origin.lon + east_m / (kDegreeM * std::cos(origin.lat * kRadiansPerDegree));
   return {origin.lat + north_m / kDegreeM, std::remainder(lon, 360)};
 }
@@ -54,6 +60,16 @@ std::int64_t Grid::columns_in(std::int64_t band) const {
 Grid::Key Grid::key(Position position) const {
   const std::int64_t band = band_of(position.lat);
   const std::int64_t columns = columns_in(band);
+  return key_of(band, column_of(position.lon, columns), columns);
+}
+
+Grid::Key Grid::key(Position position, Bands& recent) const {
+  const std::int64_t band = band_of(position.lat);
+  auto& [known, columns] = recent[static_cast<std::size_t>(band) % recent.size()];
+  if (known != band || columns == 0) {
+    known = band;
+    columns = columns_in(band);
+  }
   return key_of(band, column_of(position.lon, columns), columns);
 }
 

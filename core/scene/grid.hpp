@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "core/data/basics.hpp"
@@ -9,6 +11,9 @@ namespace crowdcal {
 
 // The great-circle distance.
 double distance_m(Position a, Position b);
+
+// Its square, several times quicker, for points that are close beside the way to a pole.
+double short_distance_m2(Position a, Position b);
 
 // The position so many metres east and north of `origin`, for steps that are short beside the way to a pole.
 Position displaced(Position origin, double east_m, double north_m);
@@ -29,7 +34,11 @@ class Grid {
   explicit Grid(double diameter_m);
 
   double diameter_m() const { return diameter_m_; }
+  // The lengths of the bands that were met last, since each costs a cosine.
+  using Bands = std::array<std::pair<std::int64_t, std::int64_t>, 256>;
+
   Key key(Position position) const;
+  Key key(Position position, Bands& recent) const;
   Box box(Key key) const;
   // Every cell that may hold a point within half a diameter of `position`.
   std::vector<Key> keys_around(Position position) const;

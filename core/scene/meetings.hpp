@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -34,6 +35,7 @@ struct Attendance {
   float gap = 0;    // How far its time is from the meeting's. The variance that this adds is in proportion.
   float cycle = 0;  // In a district: how active its local sources are at that hour of the day.
   std::uint32_t site = kNoSite;
+  std::uint32_t stay = 0;  // Numbers each unbroken run of a sensor's rendezvous in one place.
 };
 
 // All that calibration keeps of a campaign's readings.
@@ -44,11 +46,24 @@ struct Meetings {
   std::vector<Site> sites;
   std::vector<TrackReport> reports;  // For each sensor.
 
+  // What was left out to keep within `max_visits`.
+  std::size_t dropped_visits = 0;
+  std::size_t dropped_rendezvous = 0;
+  std::vector<std::size_t> dropped_rendezvous_of;  // For each sensor.
+
   std::span<const Attendance> at(std::size_t meeting) const {
     return {attendances.data() + start[meeting], attendances.data() + start[meeting + 1]};
   }
   // Makes a meeting of the attendances added since the last one, or drops them if they are fewer than two.
   void close(MeetingKind kind);
+};
+
+// The meetings of a campaign's earlier days. It is used only if those days, the sensors and the settings are unchanged.
+struct Checkpoint {
+  struct State;
+
+  std::shared_ptr<const State> state;
+  std::size_t bytes = 0;  // Roughly.
 };
 
 Meetings collect_meetings(const ReadingSource& source, std::span<const Sensor> sensors,

@@ -6,12 +6,15 @@ namespace crowdcal {
 
 void Places::centre_on(Position position) {
   if (is_disc(place_of(position))) return;
-  for (const Grid::Key key : grid_.keys_around(position)) discs_over_.emplace(key, centres_.size());
+  for (const Grid::Key key : grid_.keys_around(position)) {
+    discs_over_.emplace(key, centres_.size());
+    may_have_disc_[hint_of(key)] = true;
+  }
   centres_.push_back(position);
 }
 
-Places::Id Places::place_of(Position position) const {
-  const Grid::Key key = grid_.key(position);
+Places::Id Places::place_of(Position position, Grid::Key key) const {
+  if (!may_have_disc_[hint_of(key)]) return key;
   std::pair nearest{grid_.diameter_m() / 2, key};
   const auto [first, last] = discs_over_.equal_range(key);
   for (auto disc = first; disc != last; ++disc) {

@@ -1,35 +1,44 @@
 #include "core/scene/scenes.hpp"
 
 #include <algorithm>
+#include <future>
 #include <numeric>
 #include <optional>
+#include <utility>
 
+#include "core/support/keyed.hpp"
 #include "core/support/parallel.hpp"
 #include "core/support/runs.hpp"
 
 namespace crowdcal {
 namespace {
 
-using Stretch = std::span<const Sample>;  // One sensor's readings in one window.
+// Consecutive readings of one sensor in one window.
+struct Stretch {
+  std::uint32_t sensor = 0;
+  std::span<const Sample> samples;
+};
 
-std::int64_t window_of(const Stretch& stretch) { return stretch[0].window; }
+std::int64_t window_of(const Stretch& stretch) { return stretch.samples[0].window; }
 
 class Binner {
  public:
-  Binner(std::span<const Sensor> sensors, const QuantitySettings& settings, unsigned threads)
+  Binner(std::span<const Sensor> sensors, const QuantitySettings& settings, unsigned threads, Tracks& tracks,
+         const std::function<void(const Scene&)>& visit)
       : sensors_(sensors),
         settings_(settings),
         threads_(threads),
+        tracks_(tracks),
+        visit_(visit),
         grid_(settings.distance_m),
-        by_name_(order_by_name(sensors)),
-        waiting_(sensors.size()),
-        reports_(sensors.size()) {}
+        by_name_(order_by_name(sensors)) {}
 
-  void add_day(const std::vector<SensorSeries>& day) {
-    parallel_for(day.size(), threads_, [&](std::size_t part) {
+  void add_day(std::vector<SensorSeries> day) {
+    while_handing_over(day.size(), [&](std::size_t part) {
       const std::uint32_t sensor = day[part].sensor;
-      std::vector<Sample> samples = screen_day(day[part].series, sensors_[sensor], sensor, settings_, reports_[sensor]);
-      std::vector<Sample>& waiting = waiting_[sensor];
+      std::vector<Sample> samples =
+          screen_day(std::exchange(day[part].series, {}), sensors_[sensor], settings_, tracks_.reports[sensor]);
+      std::vector<Sample>& waiting = tracks_.waiting[sensor];
       if (waiting.empty()) {
         waiting = std::move(samples);
       } else {
@@ -39,72 +48,111 @@ class Binner {
     });
   }
 
-  void close_windows_before(std::int64_t end, const std::function<void(const Scene&)>& visit) {
-    std::vector<Stretch> stretches;
-    for (const std::uint32_t sensor : by_name_) {
-      const Stretch closed(waiting_[sensor].begin(), first_open(sensor, end));
-      for_each_run(closed, std::mem_fn(&Sample::window), [&](Stretch stretch) { stretches.push_back(stretch); });
-    }
-    std::ranges::stable_sort(stretches, {}, window_of);
-    std::vector<std::span<const Stretch>> windows;
-    for_each_run(stretches, window_of, [&](std::span<const Stretch> window) { windows.push_back(window); });
-
-    std::vector<std::optional<Scene>> scenes(windows.size());
-    parallel_for(windows.size(), threads_, [&](std::size_t index) { scenes[index] = bin(windows[index]); });
-    for (const std::optional<Scene>& scene : scenes) visit(*scene);
-    for (const std::uint32_t sensor : by_name_) {
-      waiting_[sensor] = std::vector(first_open(sensor, end), waiting_[sensor].end());
-    }
+  // It works in batches, so that a day's scenes never need to fit in memory.
+  void close_windows_before(std::int64_t end) {
+    constexpr std::size_t kSamplesInABatch = 100'000;
+    const std::vector<Stretch> stretches = stretches_before(end);
+    std::vector<std::span<const Stretch>> batch;
+    std::size_t samples = 0;
+    const auto bin_batch = [&] {
+      std::vector<std::optional<Scene>> scenes(batch.size());
+      while_handing_over(batch.size(), [&](std::size_t index) { scenes[index] = bin(batch[index]); });
+      binned_ = std::move(scenes);
+      batch.clear();
+      samples = 0;
+    };
+    for_each_run(stretches, window_of, [&](std::span<const Stretch> window) {
+      if (samples >= kSamplesInABatch && batch.size() >= 2 * std::size_t{threads_}) bin_batch();
+      batch.push_back(window);
+      for (const Stretch& stretch : window) samples += stretch.samples.size();
+    });
+    bin_batch();
+    for (std::uint32_t sensor = 0; sensor < sensors_.size(); ++sensor)
+      tracks_.waiting[sensor] = std::vector(first_open(sensor, end), tracks_.waiting[sensor].end());
   }
 
-  std::vector<TrackReport> take_reports() { return std::move(reports_); }
+  void hand_over() {
+    for (const std::optional<Scene>& scene : binned_) visit_(*scene);
+    binned_.clear();
+  }
 
  private:
+  // Scenes are visited in order, so that work cannot be shared out. It goes on beside the next piece that can.
+  void while_handing_over(std::size_t count, const std::function<void(std::size_t)>& task) {
+    parallel_for(count + 1, threads_, [&](std::size_t index) { index == 0 ? hand_over() : task(index - 1); });
+  }
+
   std::vector<Sample>::iterator first_open(std::uint32_t sensor, std::int64_t end) {
-    return std::ranges::lower_bound(waiting_[sensor], end, {}, &Sample::window);
+    return std::ranges::lower_bound(tracks_.waiting[sensor], end, {}, &Sample::window);
+  }
+
+  // By window, then by the sensor's name.
+  std::vector<Stretch> stretches_before(std::int64_t end) {
+    std::vector<Stretch> by_sensor;
+    std::vector<Keyed> order;
+    for (const std::uint32_t sensor : by_name_) {
+      const std::span<const Sample> closed(tracks_.waiting[sensor].begin(), first_open(sensor, end));
+      for_each_run(closed, std::mem_fn(&Sample::window), [&](std::span<const Sample> samples) {
+        order.push_back({static_cast<std::uint64_t>(samples[0].window) ^ std::uint64_t{1} << 63, by_sensor.size()});
+        by_sensor.push_back({sensor, samples});
+      });
+    }
+    sort_by_key(order);
+    std::vector<Stretch> stretches;
+    stretches.reserve(order.size());
+    for (const Keyed& next : order) stretches.push_back(by_sensor[next.index]);
+    return stretches;
   }
 
   // References get their discs first. Sensors that stand still get theirs next, or two neighbours could be parted for
   // good.
   Places places_for(std::span<const Stretch> stretches) const {
     Places places(grid_);
-    for (const Stretch& stretch : stretches) {
-      if (!sensors_[stretch[0].reading.sensor].is_reference_for(settings_.name)) continue;
-      for_each_run(
-          stretch, [](const Sample& sample) { return sample.reading.position; },
-          [&](Stretch stop) { places.centre_on(stop[0].reading.position); });
+    for (const auto& [sensor, samples] : stretches) {
+      if (!sensors_[sensor].is_reference_for(settings_.name)) continue;
+      for_each_run(samples, std::mem_fn(&Sample::position),
+                   [&](std::span<const Sample> stop) { places.centre_on(stop[0].position); });
     }
     for (const Stretch& stretch : stretches) {
-      if (stretch[0].reading.still) places.centre_on(stretch[0].reading.position);
+      if (stretch.samples[0].still) places.centre_on(stretch.samples[0].position);
     }
     return places;
   }
 
   Scene bin(std::span<const Stretch> stretches) const {
-    struct Placed {
-      Places::Id place;
-      const Visit* reading;
-    };
     Scene scene{.window = window_of(stretches[0]), .places = places_for(stretches)};
-    std::vector<Placed> placed;
-    for (const Stretch& stretch : stretches) {
-      for (const Sample& sample : stretch) {
-        const bool moved = placed.empty() || placed.back().reading->position != sample.reading.position;
-        placed.push_back(
-            {moved ? scene.places.place_of(sample.reading.position) : placed.back().place, &sample.reading});
+    std::vector<Stretch> passes;  // Each through one place.
+    std::vector<Keyed> order;
+    Grid::Bands bands{};
+    for (const auto& [sensor, samples] : stretches) {
+      for (const Sample& sample : samples) {
+        const bool is_first = &sample == samples.data();
+        const bool moved = is_first || (&sample - 1)->position != sample.position;
+        const Places::Id place =
+            moved ? scene.places.place_of(sample.position, grid_.key(sample.position, bands)) : order.back().key;
+        if (is_first || place != order.back().key) {
+          order.push_back({place, passes.size()});
+          passes.push_back({sensor, {&sample, 1}});
+        } else {
+          passes.back().samples = {passes.back().samples.data(), &sample + 1};
+        }
       }
     }
-    std::ranges::stable_sort(placed, {}, &Placed::place);
+    sort_by_key(order);
 
-    std::vector<const Visit*> parts;
-    for_each_run(placed, std::mem_fn(&Placed::place), [&](std::span<const Placed> cell) {
-      scene.cells.push_back({cell[0].place, static_cast<std::uint32_t>(scene.visits.size())});
+    scene.visits.reserve(order.size());
+    std::vector<Visit> readings;
+    for_each_run(order, std::mem_fn(&Keyed::key), [&](std::span<const Keyed> cell) {
+      scene.cells.push_back({cell[0].key, static_cast<std::uint32_t>(scene.visits.size())});
       for_each_run(
-          cell, [](const Placed& one) { return one.reading->sensor; },
-          [&](std::span<const Placed> visit) {
-            parts.clear();
-            for (const Placed& one : visit) parts.push_back(one.reading);
-            scene.visits.push_back(pool(parts, settings_.scale));
+          cell, [&](const Keyed& pass) { return passes[pass.index].sensor; },
+          [&](std::span<const Keyed> visit) {
+            readings.clear();
+            for (const Keyed& pass : visit) {
+              const auto& [sensor, samples] = passes[pass.index];
+              for (const Sample& sample : samples) readings.push_back(sample.as_visit(sensor));
+            }
+            scene.visits.push_back(pool(readings, settings_.scale));
             ++scene.cells.back().size;
           });
     });
@@ -114,10 +162,11 @@ class Binner {
   std::span<const Sensor> sensors_;
   const QuantitySettings& settings_;
   unsigned threads_;
+  Tracks& tracks_;
+  const std::function<void(const Scene&)>& visit_;
   Grid grid_;
   std::vector<std::uint32_t> by_name_;
-  std::vector<std::vector<Sample>> waiting_;
-  std::vector<TrackReport> reports_;
+  std::vector<std::optional<Scene>> binned_;
 };
 
 }  // namespace
@@ -129,23 +178,38 @@ std::vector<std::uint32_t> order_by_name(std::span<const Sensor> sensors) {
   return order;
 }
 
-std::vector<TrackReport> for_each_scene(const ReadingSource& source, std::span<const Sensor> sensors,
-                                        const QuantitySettings& settings, const RunOptions& options,
-                                        const std::function<void(const Scene&)>& visit) {
+void for_each_scene(const ReadingSource& source, std::span<const std::int64_t> days, std::int64_t from_day,
+                    std::int64_t to_day, std::span<const Sensor> sensors, const QuantitySettings& settings,
+                    const RunOptions& options, Tracks& tracks, const std::function<void(const Scene&)>& visit) {
   // A mean stamped at its end reaches back into windows that would otherwise be closed.
   std::int64_t reach_back_ms = 0;
   for (const Sensor& sensor : sensors) reach_back_ms = std::max(reach_back_ms, sensor.averaging_ms);
 
-  Binner binner(sensors, settings, options.threads);
-  const std::vector<std::int64_t> days = source.days();
-  for (std::size_t next = 1; next <= days.size() && !options.stop.stop_requested(); ++next) {
-    binner.add_day(source.read_day(days[next - 1]));
+  Binner binner(sensors, settings, options.threads, tracks, visit);
+  const auto last = std::ranges::lower_bound(days, to_day);
+  auto next = std::ranges::lower_bound(days, from_day);
+  const auto read = [&](auto day) {
+    return std::async(options.threads > 1 ? std::launch::async : std::launch::deferred, [&source, last, day] {
+      return day < last ? source.read_day(*day) : std::vector<SensorSeries>();
+    });
+  };
+  for (auto coming = read(next); next < last && !options.stop.stop_requested();) {
+    binner.add_day(coming.get());
+    coming = read(next + 1);
+    const std::int64_t next_day = ++next < last ? *next : to_day;
     binner.close_windows_before(
-        next == days.size() ? kAfterAll : floor_divide(days[next] * kDayMs - reach_back_ms, window_ms(settings)),
-        visit);
-    options.report("binning", static_cast<double>(next) / static_cast<double>(days.size()));
+        next_day == kAfterAll ? kAfterAll : floor_divide(next_day * kDayMs - reach_back_ms, window_ms(settings)));
+    options.report("binning", static_cast<double>(next - days.begin()) / static_cast<double>(days.size()));
   }
-  return binner.take_reports();
+  binner.hand_over();
+}
+
+std::vector<TrackReport> for_each_scene(const ReadingSource& source, std::span<const Sensor> sensors,
+                                        const QuantitySettings& settings, const RunOptions& options,
+                                        const std::function<void(const Scene&)>& visit) {
+  Tracks tracks(sensors.size());
+  for_each_scene(source, source.days(), kBeforeAll, kAfterAll, sensors, settings, options, tracks, visit);
+  return std::move(tracks.reports);
 }
 
 }  // namespace crowdcal

@@ -54,7 +54,7 @@ void add_covariates(const Series& day, const std::vector<std::size_t>& rows, con
     for (std::size_t k = 0; k < samples.size(); ++k) {
       const double value = column->values[rows[k]];
       if (possible.contains(value)) {
-        if (value != stuck) samples[k].reading.covariates[index] = static_cast<float>(to_pooled(value, is_humid));
+        if (value != stuck) samples[k].covariates[index] = static_cast<float>(to_pooled(value, is_humid));
       } else if (!std::isnan(value)) {
         ++report.impossible_covariates;
       }
@@ -68,17 +68,17 @@ void mark_leaps(std::vector<Sample>& samples) {
   if (samples.size() < 5) return;
   std::vector<double> steps(samples.size() - 1);
   for (std::size_t k = 0; k < steps.size(); ++k) {
-    steps[k] = std::abs(samples[k + 1].reading.mean - samples[k].reading.mean);
+    steps[k] = std::abs(samples[k + 1].value - samples[k].value);
   }
   const double mean_step = std::reduce(steps.begin(), steps.end()) / static_cast<double>(steps.size());
   const double median_step = quantile(steps, 0.5);
   const double limit = kLeap * (median_step > 0 ? median_step : mean_step);
   for (std::size_t k = 0; k < samples.size(); ++k) {
-    const double value = samples[k].reading.mean;
-    const double before = samples[k == 0 ? 1 : k - 1].reading.mean;
-    const double after = samples[k + 1 == samples.size() ? k - 1 : k + 1].reading.mean;
+    const double value = samples[k].value;
+    const double before = samples[k == 0 ? 1 : k - 1].value;
+    const double after = samples[k + 1 == samples.size() ? k - 1 : k + 1].value;
     if (value > std::max(before, after) + limit || value < std::min(before, after) - limit) {
-      samples[k].reading.calm_count = 0;
+      samples[k].leaps = true;
     }
   }
 }
@@ -89,8 +89,8 @@ std::size_t drop_frozen_fixes(std::vector<Sample>& samples, double cell_m) {
   constexpr std::int64_t kLongestStepMs = 120'000;
   constexpr std::int64_t kLongestRideMs = kHourMs;
   constexpr double kWalkingMPerMs = 1e-3;
-  const auto position = [](const Sample& sample) { return sample.reading.position; };
-  const auto step_ms = [](const Sample* to) { return to->reading.time_ms - (to - 1)->reading.time_ms; };
+  const auto position = [](const Sample& sample) { return sample.position; };
+  const auto step_ms = [](const Sample* to) { return to->time_ms - (to - 1)->time_ms; };
   const auto step_m = [&](const Sample* to) { return distance_m(position(*to), position(*(to - 1))); };
   std::vector<std::span<Sample>> frozen;
   for_each_run(samples, position, [&](std::span<Sample> run) {
@@ -100,47 +100,48 @@ std::size_t drop_frozen_fixes(std::vector<Sample>& samples, double cell_m) {
     const double speed = step_m(first) / static_cast<double>(step_ms(first));
     if (speed < kWalkingMPerMs) return;
     const bool ride_ends = next == samples.data() + samples.size() || step_ms(next) > kLongestStepMs;
-    if (ride_ends ? run.back().reading.time_ms - first->reading.time_ms < kLongestRideMs
+    if (ride_ends ? run.back().time_ms - first->time_ms < kLongestRideMs
                   : step_m(next) > std::max(cell_m / 2, 2.5 * speed * static_cast<double>(step_ms(next)))) {
       frozen.push_back(run.subspan(1));
     }
   });
   for (const std::span<Sample> run : frozen) {
-    for (Sample& sample : run) sample.reading.position = {};
+    for (Sample& sample : run) sample.position = {};
   }
   return std::erase_if(samples, [&](const Sample& sample) { return !position(sample).is_fix(); });
 }
 
 bool stands_still(const std::vector<Sample>& samples) {
   if (samples.size() < 2) return false;
-  const Position middle = samples[samples.size() / 2].reading.position;
+  const Position middle = samples[samples.size() / 2].position;
   std::size_t strays = 0;
   for (const Sample& sample : samples) {
-    const Position here = sample.reading.position;
+    const Position here = sample.position;
     if (here != middle && distance_m(here, middle) > kSameSiteM && ++strays > samples.size() / 100) return false;
   }
-  return samples.back().reading.time_ms - samples.front().reading.time_ms >= kHourMs;
+  return samples.back().time_ms - samples.front().time_ms >= kHourMs;
 }
 
 // Dates each reading at the middle of the time that it stands for, and puts it in every window that it covers.
 std::vector<Sample> place_in_windows(std::vector<Sample> samples, const Sensor& sensor, std::int64_t window) {
   const std::int64_t half = sensor.averaging_ms / 2;
   for (Sample& sample : samples) {
-    sample.reading.time_ms += sensor.stamp == Stamp::kEnd ? -half : half;
-    sample.window = floor_divide(sample.reading.time_ms, window);
+    sample.time_ms += sensor.stamp == Stamp::kEnd ? -half : half;
+    sample.window = floor_divide(sample.time_ms, window);
   }
   if (sensor.averaging_ms <= window) return samples;
 
   std::vector<Sample> spread;
   for (Sample& sample : samples) {
-    sample.reading.long_mean = true;
-    const std::int64_t first = floor_divide(sample.reading.time_ms - half + window / 2, window);
-    const std::int64_t end = floor_divide(sample.reading.time_ms + half + window / 2, window);
+    sample.long_mean = true;
+    const std::int64_t first = floor_divide(sample.time_ms - half + window / 2, window);
+    const std::int64_t end = floor_divide(sample.time_ms + half + window / 2, window);
     // Of rolling means, take those that do not overlap.
     if (!spread.empty() && spread.back().window >= (first + end) / 2) continue;
     for (std::int64_t covered = spread.empty() ? first : std::max(first, spread.back().window + 1); covered < end;
          ++covered) {
-      spread.push_back({covered, sample.reading});
+      sample.window = covered;
+      spread.push_back(sample);
     }
   }
   return spread;
@@ -160,8 +161,8 @@ Range possible_values(std::string_view covariate) {
   return {-1e30, 1e30};
 }
 
-std::vector<Sample> screen_day(const Series& day, const Sensor& sensor, std::uint32_t index,
-                               const QuantitySettings& settings, TrackReport& report) {
+std::vector<Sample> screen_day(const Series& day, const Sensor& sensor, const QuantitySettings& settings,
+                               TrackReport& report) {
   constexpr double kLargestValue = 1e100;  // Beyond it, squares overflow.
   const Column* raw = day.find(settings.name);
   if (raw == nullptr) return {};
@@ -186,14 +187,8 @@ std::vector<Sample> screen_day(const Series& day, const Sensor& sensor, std::uin
       if (facts == nullptr || !facts->position || !facts->position->is_fix()) continue;
       position = *facts->position;
     }
-    Visit reading{.sensor = index,
-                  .time_ms = time_ms,
-                  .position = position,
-                  .mean = value,
-                  .calm_mean = value,
-                  .range = {value, value}};
-    reading.covariates.fill(static_cast<float>(kMissing));
-    samples.push_back({.reading = reading});
+    samples.push_back({.time_ms = time_ms, .position = position, .value = value});
+    samples.back().covariates.fill(static_cast<float>(kMissing));
     rows.push_back(row);
   }
   add_covariates(day, rows, settings, samples, report);
@@ -201,10 +196,10 @@ std::vector<Sample> screen_day(const Series& day, const Sensor& sensor, std::uin
 
   mark_leaps(samples);
   ++report.days;
-  report.last_position = samples.back().reading.position;
+  report.last_position = samples.back().position;
   if (stands_still(samples)) {
     ++report.still_days;
-    for (Sample& sample : samples) sample.reading.still = true;
+    for (Sample& sample : samples) sample.still = true;
   } else {
     report.frozen_fixes += drop_frozen_fixes(samples, settings.distance_m);
   }

@@ -25,9 +25,21 @@ struct TrackReport {
   std::vector<StuckCovariate> stuck_covariates;
 };
 
+// One reading that can meet others.
 struct Sample {
   std::int64_t window = 0;  // Counted from 1970.
-  Visit reading;
+  std::int64_t time_ms = 0;
+  Position position;
+  double value = 0;
+  std::array<float, kMaxCovariates> covariates{};  // This and the flags are as in a Visit.
+  bool leaps = false;
+  bool still = false;
+  bool long_mean = false;
+
+  Visit as_visit(std::uint32_t sensor) const {
+    return {sensor,   1,     leaps ? 0U : 1U, still, long_mean,      time_ms,
+            position, value, value,           0,     {value, value}, covariates};
+  }
 };
 
 // Steps of a fixed sensor's position up to this length are a better fix or a rounding, not a move.
@@ -49,7 +61,7 @@ inline double from_pooled(double pooled, bool is_humid) { return is_humid ? kHum
 Range possible_values(std::string_view covariate);
 
 // The readings of one sensor's day that can meet others, by window. Days must come in order, with the same `report`.
-std::vector<Sample> screen_day(const Series& day, const Sensor& sensor, std::uint32_t index,
-                               const QuantitySettings& settings, TrackReport& report);
+std::vector<Sample> screen_day(const Series& day, const Sensor& sensor, const QuantitySettings& settings,
+                               TrackReport& report);
 
 }  // namespace crowdcal

@@ -26,6 +26,6 @@ struct Visit {
 };
 
 // Several visits of one sensor as one.
-Visit pool(std::span<const Visit* const> parts, Scale scale);
+Visit pool(std::span<const Visit> parts, Scale scale);
 
 }  // namespace crowdcal

@@ -11,6 +11,14 @@ constexpr double square(double value) { return value * value; }
 double quantile(std::span<double> values, double share);
 inline double median(std::vector<double> values) { return quantile(values, 0.5); }
 
+// value(0) to value(count - 1), thinned to some tens of thousands, which is all that a quantile needs.
+template <class Value>
+std::vector<double> sample_of(std::size_t count, Value value) {
+  std::vector<double> sample;
+  for (std::size_t index = 0; index < count; index += 1 + 2 * (count / 40'000)) sample.push_back(value(index));
+  return sample;
+}
+
 // A standard deviation that a few wild values do not move.
 double robust_sd(std::vector<double> values);
 
@@ -30,6 +38,13 @@ class Moments {
     xx_ += weight * dx * (x - mean_x_);
     xy_ += weight * dx * (y - mean_y_);
     yy_ += weight * dy * (y - mean_y_);
+  }
+
+  void operator+=(const Moments& other) {
+    add(other.mean_x_, other.mean_y_, other.weight_);
+    xx_ += other.xx_;
+    xy_ += other.xy_;
+    yy_ += other.yy_;
   }
 
   double weight() const { return weight_; }

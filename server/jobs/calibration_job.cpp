@@ -10,8 +10,9 @@
 
 namespace crowdcal {
 
-RunEnding calibrate_campaign(Store& store, Campaign& campaign, const Calibrator& calibrator,
-                             const RunOptions& options) {
+RunEnding calibrate_campaign(Store& store, Campaign& campaign, const Calibrator& calibrator, Checkpoints& checkpoints,
+                             RunOptions options) {
+  const std::int64_t erasures = campaign.state.lock()->erased->erasures();
   const CampaignSnapshot snapshot = snapshot_of(campaign);
   if (snapshot.setup->settings.array) return locate_campaign(store, snapshot, options);
   const StoredReadings readings(store, snapshot);
@@ -21,7 +22,10 @@ RunEnding calibrate_campaign(Store& store, Campaign& campaign, const Calibrator&
   for (QuantitySettings quantity : snapshot.setup->settings.quantities) {
     if (options.stop.stop_requested()) return {};
     if (needs_dictionary(quantity.method)) quantity.dictionary = load_dictionary(store, campaign.id, quantity.name);
+    Checkpoint checkpoint = checkpoints.take({campaign.id, quantity.name}, erasures);
+    options.checkpoint = &checkpoint;
     Outcome& outcome = outcomes.emplace_back(calibrator(readings, sensors, quantity, options));
+    if (readings.was_whole()) checkpoints.keep({campaign.id, quantity.name}, erasures, std::move(checkpoint));
     if (readings.damaged() > 0) {
       outcome.warnings.push_back(fmt::format(
           "{} stored blocks of readings are damaged and were left out. Restore a backup.", readings.damaged()));

@@ -1,5 +1,8 @@
 #include "server/store/stored_readings.hpp"
 
+#include <span>
+
+#include "core/support/random.hpp"
 #include "server/log.hpp"
 #include "server/store/block_codec.hpp"
 #include "server/store/bytes.hpp"
@@ -72,6 +75,41 @@ std::vector<SensorSeries> StoredReadings::read_day(std::int64_t day) const {
     if (series.size() > 0) parts.push_back({sensor, std::move(series)});
   }
   return parts;
+}
+
+// Every merge into a day writes the block with its highest id. That id may have been used before, so the bytes count
+// too.
+std::optional<std::uint64_t> StoredReadings::fingerprint(std::int64_t day) const {
+  std::uint64_t print = 0;
+  const auto mix = [&](const auto& items) {
+    const std::span bytes = std::as_bytes(std::span(items));
+    print =
+        scramble(print + std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+  };
+  store_.read([&](Database& db) {
+    Query newest = db.query("SELECT id, data FROM block WHERE campaign_id = ? AND day = ? ORDER BY id DESC LIMIT 1",
+                            campaign_id_, day);
+    if (!newest.step()) return;
+    print = newest.integer(0);
+    mix(newest.text(1));
+  });
+  for (std::size_t sensor = 0; sensor < unmerged_.size(); ++sensor) {
+    const DayRows rows = rows_on(unmerged_[sensor], day);
+    if (rows.first == rows.last) continue;
+    const auto mix_rows = [&](const auto& values) {
+      mix(std::span(values).subspan(rows.first, rows.last - rows.first));
+    };
+    print += sensor;
+    mix_rows(unmerged_[sensor].time_ms);
+    mix_rows(unmerged_[sensor].lat);
+    mix_rows(unmerged_[sensor].lon);
+    for (const Column& column : unmerged_[sensor].columns) {
+      mix(column.name);
+      mix_rows(column.values);
+    }
+  }
+  for (const auto& [stored, wanted] : respellings_) mix(stored + '=' + wanted);
+  return print;
 }
 
 std::vector<std::int64_t> StoredReadings::days_of(std::uint32_t sensor, const TimeSpan& span) const {

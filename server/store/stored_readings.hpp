@@ -19,6 +19,8 @@ class StoredReadings final : public ReadingSource {
 
   std::vector<std::int64_t> days() const override;
   std::vector<SensorSeries> read_day(std::int64_t day) const override;
+  // It does not notice erasures.
+  std::optional<std::uint64_t> fingerprint(std::int64_t day) const override;
 
   std::vector<std::int64_t> days_of(std::uint32_t sensor, const TimeSpan& span) const;
   Series read(std::uint32_t sensor, std::int64_t day) const;
