@@ -8,22 +8,6 @@
 namespace crowdcal {
 namespace {
 
-// Adds "what: a, b, c and 4 more." for the sensors whose index is `concerned`, if there are any.
-template <class Concerned>
-void name_those(const Outcome& outcome, std::string_view what, Concerned concerned, std::vector<std::string>& remarks) {
-  constexpr std::size_t kMostNames = 5;
-  std::vector<std::string_view> names;
-  for (std::size_t sensor = 0; sensor < outcome.calibrations.size(); ++sensor) {
-    if (concerned(sensor)) names.push_back(outcome.calibrations[sensor].sensor);
-  }
-  if (names.empty()) return;
-  std::ranges::sort(names);
-  const std::size_t more = names.size() - std::min(names.size(), kMostNames);
-  names.resize(names.size() - more);
-  remarks.push_back(
-      fmt::format("{}: {}{}.", what, fmt::join(names, ", "), more > 0 ? fmt::format(" and {} more", more) : ""));
-}
-
 void warn_of_evidence(Outcome& outcome) {
   if (const auto& error = outcome.evidence.held_out; error && error->rmse_after >= error->rmse_before) {
     outcome.warnings.push_back(
@@ -40,6 +24,21 @@ void warn_of_evidence(Outcome& outcome) {
 }
 
 }  // namespace
+
+void name_those(const Outcome& outcome, std::string_view what, const std::function<bool(std::size_t)>& concerned,
+                std::vector<std::string>& remarks) {
+  constexpr std::size_t kMostNames = 5;
+  std::vector<std::string_view> names;
+  for (std::size_t sensor = 0; sensor < outcome.calibrations.size(); ++sensor) {
+    if (concerned(sensor)) names.push_back(outcome.calibrations[sensor].sensor);
+  }
+  if (names.empty()) return;
+  std::ranges::sort(names);
+  const std::size_t more = names.size() - std::min(names.size(), kMostNames);
+  names.resize(names.size() - more);
+  remarks.push_back(
+      fmt::format("{}: {}{}.", what, fmt::join(names, ", "), more > 0 ? fmt::format(" and {} more", more) : ""));
+}
 
 void add_remarks(std::span<const TrackReport> reports, Outcome& outcome) {
   const std::vector<Calibration>& records = outcome.calibrations;

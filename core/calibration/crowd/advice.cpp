@@ -29,7 +29,7 @@ void advise_sizes(const Fit& fit, const QuantitySettings& settings, Advice& advi
   const Network& network = fit.network();
   Moments by_distance;
   Moments by_time;
-  for (std::size_t k = 1; k < network.observations.size(); ++k) {
+  for (std::size_t k = 1; k < network.observations.size(); k += 1 + 2 * (network.observations.size() / 400'000)) {
     const Observation& a = network.observations[k - 1];
     const Observation& b = network.observations[k];
     const Comparison& one = fit.comparisons()[k - 1];
@@ -38,7 +38,8 @@ void advise_sizes(const Fit& fit, const QuantitySettings& settings, Advice& advi
     if (a.cell != b.cell || !is_short || one.is_outlier() || other.is_outlier()) continue;
     const double disagreement = square(one.own - other.own) / one.shape;
     if (a.kind == MeetingKind::kRendezvous) {
-      by_distance.add(square(distance_m(a.visit().position, b.visit().position) / settings.distance_m), disagreement);
+      by_distance.add(short_distance_m2(a.visit().position, b.visit().position) / square(settings.distance_m),
+                      disagreement);
     }
     if (!a.visit().still && !b.visit().still) {
       by_time.add(static_cast<double>(std::abs(a.visit().time_ms - b.visit().time_ms)) / (1000 * settings.window_s),
@@ -63,7 +64,7 @@ Advice give_advice(const Campaign& campaign, const Fit& fit, std::span<const Cal
     return calibrations[network.instruments[instrument].sensor].status;
   };
   // Tying one member of a relative group ties them all. An uncalibrated sensor needs a visit of its own.
-  const Links links = network.links([&](const Observation& observation) {
+  const Links links = fit.outline().links([&](const Observation& observation) {
     return is_direct(observation.kind) && status_of(observation.instrument) == Status::kRelative;
   });
   std::map<std::uint32_t, std::vector<std::uint32_t>> groups;

@@ -6,6 +6,7 @@
 #include "core/calibration/crowd/reference_faults.hpp"
 #include "core/calibration/crowd/signal.hpp"
 #include "core/calibration/engine/normal_equations.hpp"
+#include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal::crowd {
@@ -25,25 +26,16 @@ class Hearing {
       : fit_(fit),
         network_(fit.network()),
         offset_only_(campaign.settings.response == Response::kOffset),
-        problem_(fit.model().problem),
-        links_(with_districts ? network_.all_links : network_.direct_links) {
-    for (std::size_t cell = 0; cell < network_.cells(); ++cell) {
-      counted_.push_back(with_districts || network_.cell(cell)[0].kind != MeetingKind::kDistrict);
-    }
 
-    signals_ = measure_signals(fit, counted_, links_);
+        with_districts_(with_districts),
+        links_(with_districts ? network_.all_links : network_.direct_links) {
+    signals_ = measure_signals(fit, with_districts, links_);
     for (std::uint32_t index = 0; index < signals_.size(); ++index) {
       if (network_.instruments[index].is_reference) reference_signals_[links_.group[index]] = signals_[index];
     }
-    pose_data();
-    pose_priors();
-    at_ = evaluate(problem_, fit.parameters(), campaign.options.threads);
-    equations_ = std::make_unique<NormalEquations>(
-        problem_, fit.parameters(), at_,
-        NormalEquations::Options{.factorise = fit.needs_factor(), .threads = campaign.options.threads});
-    response_ = equations_->step(1e-6);
-    // Small problems can afford many draws, and need them: more of each error is inherited there.
-    draws_ = equations_->draws(std::clamp<std::size_t>(2'000'000 / (problem_.terms.size() + 1), 16, 128));
+    weigh_residuals();
+    const unsigned threads = campaign.options.threads;
+    side_by_side(fit.has_excerpt() ? threads : 1, {[&] { hear_outline(threads); }, [&] { hear_whole(threads); }});
   }
 
   bool saw_variation(std::uint32_t index) const {
@@ -64,9 +56,9 @@ class Hearing {
 
     const Signal& own = signals_[index];
     const Signal& references = reference_signals_.at(links_.group[index]);
-    const BlockDiagonal& local = equations_->block_inverse();
+
     Covariance covariance;
-    add(covariance, {local.at(offset, offset), local.at(offset, gain), local.at(gain, gain)}, inflation(own));
+    add(covariance, {local_.at(offset, offset), local_.at(offset, gain), local_.at(gain, gain)}, inflation(own));
     for (const NormalEquations::Draw& draw : draws_) {
       add(covariance, outer(draw.inherited[offset], draw.inherited[gain]),
           std::max(inflation(own), inflation(references)) / static_cast<double>(draws_.size()));
@@ -134,33 +126,58 @@ class Hearing {
     return covariance;
   }
 
-  void pose_data() {
+  void weigh_residuals() {
     constexpr double kLeastVariance = 1e-6;  // Heavier weights would drown the weak priors in rounding.
-    std::vector<double> variances;
-    for (std::size_t k = 0; k < network_.observations.size(); k += 7)
-      variances.push_back(fit_.comparisons()[k].variance());
-    typical_variance_ = median(variances);
+    typical_variance_ = median(
+        sample_of(network_.observations.size(), [&](std::size_t k) { return fit_.comparisons()[k].variance(); }));
     weight_scale_ = std::min(1.0, typical_variance_ / kLeastVariance);
-    double spare = -static_cast<double>(network_.cells());
-    for (std::size_t k = 0; k < network_.observations.size(); ++k, ++spare) {
-      const Observation& observation = network_.observations[k];
-      const double level = fit_.at().levels[observation.cell];
-      const double nudge =
-          network_.instruments[observation.instrument].is_reference ? kNudge * (offset_only_ ? 1 : level) : 0;
-      problem_.values[k] = fit_.at().offsets[k] + fit_.at().gains[k] * (level + nudge);
-      problem_.weights[k] *= counted_[observation.cell] && saw_variation(observation.instrument) ? weight_scale_ : 0;
-    }
     // Noise learned from few residuals is itself uncertain. This is close to the square of Student's 95% point
     // over 1.96.
+    auto spare = static_cast<double>(network_.observations.size() - network_.cells());
     for (const Model::Nodes& nodes : fit_.model().instruments) spare -= nodes.knots_ms.empty() ? 0 : 2;
     spare = std::max(spare, 1.0);
     few_residuals_ = 1 + 4 / spare + 37 / square(square(spare));
   }
 
-  void pose_priors() {
-    const double weak = 1 / (25.0 * static_cast<double>(network_.instruments.size()));
-    for (std::size_t index = 0; index < problem_.penalties.size(); ++index) {
-      Problem::Penalty& penalty = problem_.penalties[index];
+  // What instruments inherit from each other takes many solves, and shows as well in an excerpt.
+  void hear_outline(unsigned threads) {
+    const Network& outline = fit_.outline();
+    Problem problem = fit_.outline_problem();
+    Evaluation at = evaluate(problem, fit_.parameters(), threads);
+    for (std::size_t k = 0; k < outline.observations.size(); ++k) {
+      const Observation& observation = outline.observations[k];
+      const double level = at.levels[observation.cell];
+      const double nudge =
+          outline.instruments[observation.instrument].is_reference ? kNudge * (offset_only_ ? 1 : level) : 0;
+      problem.values[k] = at.offsets[k] + at.gains[k] * (level + nudge);
+    }
+    pose(outline, problem);
+    at = evaluate(problem, fit_.parameters(), threads, std::move(at));
+    NormalEquations equations(problem, fit_.parameters(), at, {.factorise = fit_.needs_factor(), .threads = threads});
+    response_ = equations.step(1e-6);
+    // Small problems can afford many draws, and need them: more of each error is inherited there.
+    draws_ = equations.draws(std::clamp<std::size_t>(2'000'000 / (problem.terms.size() + 1), 16, 128));
+    if (!fit_.has_excerpt()) local_ = std::move(equations).block_inverse();
+  }
+
+  void hear_whole(unsigned threads) {
+    if (!fit_.has_excerpt()) return;
+    Problem problem = fit_.model().problem;
+    pose(network_, problem);
+    local_ =
+        NormalEquations(problem, fit_.parameters(), evaluate(problem, fit_.parameters(), threads), {.threads = threads})
+            .block_inverse();
+  }
+
+  void pose(const Network& network, Problem& problem) const {
+    for (std::size_t k = 0; k < network.observations.size(); ++k) {
+      const Observation& observation = network.observations[k];
+      const bool counts = with_districts_ || observation.kind != MeetingKind::kDistrict;
+      problem.weights[k] *= counts && saw_variation(observation.instrument) ? weight_scale_ : 0;
+    }
+    const double weak = 1 / (25.0 * static_cast<double>(network.instruments.size()));
+    for (std::size_t index = 0; index < problem.penalties.size(); ++index) {
+      Problem::Penalty& penalty = problem.penalties[index];
       penalty.target += deviation(penalty, fit_.parameters());
       const Priors::Family family = fit_.model().priors.family_of(index);
       const auto is_its = [&](const Model::Population& population) {
@@ -173,17 +190,16 @@ class Hearing {
   const Fit& fit_;
   const Network& network_;
   bool offset_only_;
-  Problem problem_;
+  bool with_districts_;
   const Links& links_;
-  std::vector<bool> counted_;
+
   std::vector<Signal> signals_;
   std::map<std::uint32_t, Signal> reference_signals_;  // By group.
   std::vector<double> discord_ = discord_among_references(fit_);
   double typical_variance_ = 1;
   double weight_scale_ = 1;
   double few_residuals_ = 1;
-  Evaluation at_;
-  std::unique_ptr<NormalEquations> equations_;
+  BlockDiagonal local_;  // Each instrument's covariance if the others were known.
   std::vector<double> response_;
   std::vector<NormalEquations::Draw> draws_;
 };
@@ -200,6 +216,7 @@ void grant_ties(const Hearing& hearing, Status status, std::vector<Verdict>& ver
 }
 
 void grant_agreement(const Hearing& direct, const Network& network, std::vector<Verdict>& verdicts) {
+  if (std::ranges::count(verdicts, Status::kUncalibrated, &Verdict::status) < 2) return;
   const Links links = network.links([&](const Observation& observation) {
     return is_direct(observation.kind) && verdicts[observation.instrument].status == Status::kUncalibrated &&
            direct.saw_variation(observation.instrument);
@@ -235,7 +252,7 @@ std::vector<Verdict> judge(const Campaign& campaign, const Fit& fit) {
     return observation.kind == MeetingKind::kDistrict &&
            verdicts[observation.instrument].status == Status::kUncalibrated;
   };
-  if (std::ranges::any_of(network.observations, could_be_inferred))
+  if (network.has_districts() && std::ranges::any_of(network.observations, could_be_inferred))
     grant_ties(Hearing(campaign, fit, true), Status::kInferred, verdicts);
   grant_agreement(direct, network, verdicts);
   return verdicts;

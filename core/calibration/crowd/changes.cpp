@@ -5,45 +5,43 @@
 #include <optional>
 
 #include "core/calibration/crowd/suspects.hpp"
+#include "core/support/parallel.hpp"
 #include "core/support/runs.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal::crowd {
 namespace {
 
-// An instrument's residual over some hours. Residuals close in time are far from independent, and blocks much less so.
-struct Block {
-  std::size_t first = 0;  // Into the instrument's observations.
-  std::size_t last = 0;
-  double days = 0;
+struct Residual {
+  std::int64_t time_ms = 0;
   double level = 0;
   double residual = 0;
-  double weight = 0;
+  double count = 0;
+  double shape = 0;
 };
 
 // Medians, since after a large jump every observation is an outlier to the fit.
-std::vector<Block> blocks_of(const Fit& fit, const Instrument& instrument, std::int64_t length_ms) {
-  const Network& network = fit.network();
+std::vector<Block> blocks_of(std::span<const Residual> record, std::int64_t length_ms) {
   std::vector<Block> blocks;
   std::vector<double> levels;
   std::vector<double> residuals;
   for_each_run(
-      instrument.observations, [&](std::uint32_t k) { return network.time_ms(k) / length_ms; },
-      [&](std::span<const std::uint32_t> run) {
+      record, [&](const Residual& one) { return one.time_ms / length_ms; },
+      [&](std::span<const Residual> run) {
         levels.clear();
         residuals.clear();
         double count = 0;
         double shape = 0;
-        for (const std::uint32_t k : run) {
-          const Comparison& comparison = fit.comparisons()[k];
-          levels.push_back(comparison.peers);
-          residuals.push_back(comparison.residual());
-          count += fit.independence()[network.observations[k].cell];
-          shape += comparison.shape / static_cast<double>(run.size());
+        for (const Residual& one : run) {
+          levels.push_back(one.level);
+          residuals.push_back(one.residual);
+          count += one.count;
+          shape += one.shape;
         }
-        const auto first = static_cast<std::size_t>(run.data() - instrument.observations.data());
-        blocks.push_back({first, first + run.size(), static_cast<double>(network.time_ms(run[run.size() / 2])) / kDayMs,
-                          quantile(levels, 0.5), quantile(residuals, 0.5), count / (count + 5) / shape});
+        const auto first = static_cast<std::size_t>(run.data() - record.data());
+        blocks.push_back({first, first + run.size(), static_cast<double>(run[run.size() / 2].time_ms) / kDayMs,
+                          quantile(levels, 0.5), quantile(residuals, 0.5),
+                          count / (count + 5) * static_cast<double>(run.size()) / shape});
       });
   return blocks;
 }
@@ -119,19 +117,18 @@ struct Jump {
 
 // Around each block boundary, two lines compete with one that drifts. Weather can last a day, so with less than two on
 // one side only a gross step counts.
-std::optional<Jump> strongest_jump(const Fit& fit, std::uint32_t index) {
+std::optional<Jump> strongest_jump(const Fit& fit, std::uint32_t index, std::span<const Block> blocks) {
   constexpr std::size_t kBlocksAround = 14;
   constexpr std::size_t kLeastBlocks = 2;
   constexpr std::size_t kAmpleBlocks = 4;
   constexpr double kEnoughEvidence = 18;
   const Instrument& instrument = fit.network().instruments[index];
-  const std::vector<Block> blocks = blocks_of(fit, instrument, 12 * kHourMs);
+
   const double zero = fit.model().start.frame.to_true(0);
   std::optional<Jump> best;
   for (std::size_t at = kLeastBlocks; at + kLeastBlocks <= blocks.size(); ++at) {
     const std::size_t first = at - std::min(at, kBlocksAround);
-    const std::span<const Block> around =
-        std::span(blocks).subspan(first, std::min(at + kBlocksAround, blocks.size()) - first);
+    const std::span<const Block> around = blocks.subspan(first, std::min(at + kBlocksAround, blocks.size()) - first);
     const Regime before(around.first(at - first), fit.spread());
     const Regime after(around.subspan(at - first), fit.spread());
     const bool is_ample = std::min(at, blocks.size() - at) >= kAmpleBlocks;
@@ -163,8 +160,7 @@ struct Trend {
   }
 };
 
-std::optional<Trend> trend_in_time(const Fit& fit, const Instrument& instrument) {
-  const std::vector<Block> days = blocks_of(fit, instrument, kDayMs);
+std::optional<Trend> trend_in_time(const Fit& fit, std::span<const Block> days) {
   if (days.size() < 5) return std::nullopt;
   const Moments trend = trend_of(days);
   Moments bend;
@@ -180,37 +176,51 @@ std::optional<Trend> trend_in_time(const Fit& fit, const Instrument& instrument)
 
 }  // namespace
 
-bool find_jumps(const Fit& fit, std::span<Findings> findings) {
+Changes::Changes(const Fit& fit) : fit_(fit), half_days_(fit.network().instruments.size()), days_(half_days_.size()) {
   const Network& network = fit.network();
+  parallel_for(days_.size(), fit.threads(), [&](std::size_t index) {
+    const std::vector<std::uint32_t>& observations = network.instruments[index].observations;
+    std::vector<Residual> record(observations.size());
+    std::ranges::transform(observations, record.begin(), [&](std::uint32_t k) {
+      const Comparison& comparison = fit.comparisons()[k];
+      return Residual{network.time_ms(k), comparison.peers, comparison.residual(),
+                      fit.independence()[network.observations[k].cell], comparison.shape};
+    });
+    half_days_[index] = blocks_of(record, kDayMs / 2);
+    days_[index] = blocks_of(record, kDayMs);
+  });
+}
+
+bool Changes::find_jumps(std::span<Findings> findings) const {
+  const Network& network = fit_.network();
+  std::vector<std::optional<Jump>> jumps(network.instruments.size());
+  parallel_for(jumps.size(), fit_.threads(), [&](std::size_t index) {
+    if (!network.instruments[index].is_reference) jumps[index] = strongest_jump(fit_, index, half_days_[index]);
+  });
   std::vector<Suspect> suspects;
-  std::vector<std::size_t> steps(network.instruments.size());
-  for (std::uint32_t index = 0; index < network.instruments.size(); ++index) {
-    if (network.instruments[index].is_reference) continue;
-    if (const std::optional<Jump> jump = strongest_jump(fit, index)) {
-      suspects.push_back(jump->suspect);
-      steps[index] = jump->at;
-    }
+  for (const std::optional<Jump>& jump : jumps) {
+    if (jump) suspects.push_back(jump->suspect);
   }
   for (const Suspect& suspect : without_the_framed(network, suspects)) {
     const Instrument& instrument = network.instruments[suspect.instrument];
-    findings[instrument.sensor].jumps_ms.push_back(time_before(network, instrument, steps[suspect.instrument]));
+    findings[instrument.sensor].jumps_ms.push_back(time_before(network, instrument, jumps[suspect.instrument]->at));
   }
   return !suspects.empty();
 }
 
 // Drift that all sensors share cancels among them, and shows only in the references' residuals.
-bool find_drift(const Fit& fit, std::span<Findings> findings) {
+bool Changes::find_drift(std::span<Findings> findings) const {
   constexpr double kOneSensor = 14;  // Passed by one steady sensor in a thousand.
   constexpr double kStandardErrors = 3.5;
   constexpr double kBorrowedDays = 8;
-  const Network& network = fit.network();
+  const Network& network = fit_.network();
   std::vector<bool> drifts(findings.size());
   Moments sensors;
   Moments references;
   std::vector<std::pair<const Instrument*, Trend>> trends;
   std::vector<double> variances;
   for (const Instrument& instrument : network.instruments) {
-    const std::optional<Trend> trend = trend_in_time(fit, instrument);
+    const std::optional<Trend> trend = trend_in_time(fit_, days_[&instrument - network.instruments.data()]);
     if (!trend) continue;
     variances.push_back(trend->by_parabola / trend->freedom);
     if (!instrument.drifts) trends.emplace_back(&instrument, *trend);

@@ -6,12 +6,31 @@
 
 namespace crowdcal::crowd {
 
-// Each of these adds what it finds to `findings`, which has one entry for each sensor, and says whether it found any.
+// An instrument's residual over some hours. Residuals close in time are far from independent, and blocks much less so.
+struct Block {
+  std::size_t first = 0;  // Into the instrument's observations.
+  std::size_t last = 0;
+  double days = 0;
+  double level = 0;
+  double residual = 0;
+  double weight = 0;
+};
 
-// Sudden, lasting changes in a sensor's response that nobody declared.
-bool find_jumps(const Fit& fit, std::span<Findings> findings);
+// How the instruments' residuals run in time. Each search adds what it finds to `findings`, which has one entry for
+// each sensor, and says whether it found any.
+class Changes {
+ public:
+  explicit Changes(const Fit& fit);
 
-// Slow changes. Only sensors that show them, alone or as a crowd, get knots in time, so steady ones pay nothing.
-bool find_drift(const Fit& fit, std::span<Findings> findings);
+  // Sudden, lasting changes in a sensor's response that nobody declared.
+  bool find_jumps(std::span<Findings> findings) const;
+  // Slow changes. Only sensors that show them, alone or as a crowd, get knots in time, so steady ones pay nothing.
+  bool find_drift(std::span<Findings> findings) const;
+
+ private:
+  const Fit& fit_;
+  std::vector<std::vector<Block>> half_days_;  // For each instrument.
+  std::vector<std::vector<Block>> days_;
+};
 
 }  // namespace crowdcal::crowd

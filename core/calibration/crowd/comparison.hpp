@@ -15,7 +15,7 @@ struct Comparison {
   double shape = 1;           // How much noisier this level is than a typical one.
   double trust = 1;           // Near 1, or near 0 for an outlier.
 
-  double emphasis = 1;  // What its weight in the fit is, beside 1 / own_variance.
+  double say = 1;  // How much it counts among its cell's peers.
 
   bool is_outlier() const { return trust < 0.03; }
   double residual() const { return own - peers; }

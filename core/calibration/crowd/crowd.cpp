@@ -10,7 +10,9 @@
 #include "core/calibration/crowd/flat_values.hpp"
 #include "core/calibration/crowd/records.hpp"
 #include "core/calibration/crowd/reference_faults.hpp"
+#include "core/calibration/crowd/sway.hpp"
 #include "core/calibration/remarks.hpp"
+#include "core/support/parallel.hpp"
 
 namespace crowdcal::crowd {
 namespace {
@@ -29,9 +31,11 @@ std::unique_ptr<Fit> fit_until_clean(const Campaign& campaign, std::vector<Findi
     }
     fit->converge();
     if (fits == kMostFits || campaign.options.stop.stop_requested()) return fit;
-    found = find_faulty_references(*fit, findings) || find_faulty_sensors(*fit, findings, campaign.options.threads) ||
-            find_jumps(*fit, findings);
-    if (!found || fits + 1 == kMostFits) found = find_drift(*fit, findings) || found;
+    const Changes changes(*fit);
+    found = find_sway_over_references(*fit, findings) || find_faulty_references(*fit, findings) ||
+            find_faulty_sensors(*fit, findings) || changes.find_jumps(findings);
+    if (!found || fits + 1 == kMostFits) found = changes.find_drift(findings) || found;
+    if (!found || fits + 1 == kMostFits) found = find_sway_over_sensors(*fit, findings) || found;
     if (!found) return fit;
   }
 }
@@ -43,7 +47,7 @@ Outcome calibrate_crowd(const ReadingSource& source, std::span<const Sensor> sen
   Outcome outcome{.quantity = settings.name};
   const Meetings meetings = collect_meetings(source, sensors, settings, options);
   for (const TrackReport& report : meetings.reports) outcome.readings += report.readings;
-  outcome.rendezvous = std::ranges::count_if(meetings.kinds, is_direct);
+  outcome.rendezvous = std::ranges::count_if(meetings.kinds, is_direct) + meetings.dropped_rendezvous;
 
   const Campaign campaign{sensors, settings, meetings, options};
   std::vector<Findings> findings(sensors.size());
@@ -53,10 +57,12 @@ Outcome calibrate_crowd(const ReadingSource& source, std::span<const Sensor> sen
   options.report("checking", 0);
   const std::vector<Verdict> verdicts = judge(campaign, *fit);
   const std::vector<std::optional<Line>> scales = settle_scales(*fit, verdicts, settings);
-  outcome.calibrations = write_records(campaign, *fit, findings, verdicts, scales);
   options.report("checking", 0.5);
-  outcome.evidence = gather_evidence(campaign, *fit, scales);
-  outcome.advice = give_advice(campaign, *fit, outcome.calibrations);
+  side_by_side(options.threads, {[&] { outcome.evidence = gather_evidence(campaign, *fit, scales); },
+                                 [&] {
+                                   outcome.calibrations = write_records(campaign, *fit, findings, verdicts, scales);
+                                   outcome.advice = give_advice(campaign, *fit, outcome.calibrations);
+                                 }});
   add_remarks(meetings.reports, outcome);
   add_doubts(campaign, *fit, findings, outcome);
   options.report("checking", 1);

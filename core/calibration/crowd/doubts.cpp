@@ -6,6 +6,7 @@
 
 #include "core/calibration/crowd/reference_faults.hpp"
 #include "core/calibration/crowd/scales.hpp"
+#include "core/calibration/remarks.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal::crowd {
@@ -16,6 +17,11 @@ void add_doubts(const Campaign& campaign, const Fit& fit, std::span<const Findin
     outcome.notes.push_back(fmt::format(
         "Readings clipped at a floor or a ceiling were left out of the fit, for {} of the sensors.", clipping));
   }
+  if (const Meetings& meetings = campaign.meetings; meetings.dropped_visits > 0) {
+    outcome.notes.push_back(
+        fmt::format("The fit used a sample of {} of the {} visits in meetings. Raise max_visits to use more.",
+                    meetings.attendances.size(), meetings.attendances.size() + meetings.dropped_visits));
+  }
   for (std::size_t index = 0; index < campaign.settings.covariates.size() && outcome.readings > 0; ++index) {
     if (std::ranges::any_of(campaign.meetings.reports,
                             [&](const TrackReport& report) { return report.sent_covariate[index]; }))
@@ -23,6 +29,9 @@ void add_doubts(const Campaign& campaign, const Fit& fit, std::span<const Findin
     outcome.warnings.push_back(fmt::format("No reading has the covariate {}, so nothing is corrected for it.",
                                            campaign.settings.covariates[index]));
   }
+  name_those(
+      outcome, "Meetings were left out in which a busy sensor contradicted everybody else",
+      [&](std::size_t sensor) { return !findings[sensor].unheard.empty(); }, outcome.warnings);
   const std::vector<double> discord = discord_among_references(fit);
   if (const double worst = discord.empty() ? 0 : std::ranges::max(discord); worst > 0.1) {
     outcome.warnings.push_back(

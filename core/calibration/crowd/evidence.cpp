@@ -13,21 +13,25 @@ namespace {
 class Checker {
  public:
   Checker(const Campaign& campaign, const Fit& fit, std::span<const std::optional<Line>> scales)
-      : campaign_(campaign), fit_(fit), network_(fit.network()), scales_(scales) {}
+      : campaign_(campaign),
+        fit_(fit),
+        network_(fit.network()),
+        outline_(fit.outline()),
+        scales_(scales),
+        problem_(fit.outline_problem()) {}
 
   // Whole hours are held out, or whole days in a district, so that no encounter is on both sides.
   std::optional<HeldOutError> held_out() const {
-    const bool any_district = std::ranges::any_of(
-        network_.observations, [](const Observation& one) { return one.kind == MeetingKind::kDistrict; });
-    const auto is_hidden = [&](const Observation& observation) {
-      const std::int64_t time_ms = network_.cell(observation.cell)[0].visit().time_ms;
-      return floor_divide(time_ms, any_district ? kDayMs : kHourMs) % 5 == 0;
+    const std::int64_t unit_ms = network_.has_districts() ? kDayMs : kHourMs;
+    const auto is_hidden = [&](const Network& network, std::size_t cell) {
+      return floor_divide(network.time_ms(network.cell_start[cell]), unit_ms) % 5 == 0;
     };
-    const std::vector<double> parameters = fit_without(is_hidden);
+    const std::vector<double> parameters =
+        fit_without([&](const Observation& one) { return is_hidden(outline_, one.cell); });
     Errors errors;
-    for (std::uint32_t k = 1; k < network_.observations.size(); ++k) {
-      const Observation& observation = network_.observations[k];
-      if (observation.cell == network_.observations[k - 1].cell && is_hidden(observation))
+    for (std::size_t cell = 0; cell < network_.cells(); ++cell) {
+      if (!is_hidden(network_, cell)) continue;
+      for (std::uint32_t k = network_.cell_start[cell] + 1; k < network_.cell_start[cell + 1]; ++k)
         compare(k - 1, k, parameters, errors);
     }
     return errors.result();
@@ -38,7 +42,7 @@ class Checker {
     const auto is_hidden = [&](const Observation& one) {
       return std::ranges::find(fold, one.instrument) != fold.end();
     };
-    const Links links = network_.links([&](const Observation& observation) { return !is_hidden(observation); });
+    const Links links = outline_.links([&](const Observation& observation) { return !is_hidden(observation); });
     if (std::ranges::none_of(links.hops, [](std::optional<int> hops) { return hops > 0; })) return;
     const std::vector<double> parameters = fit_without(is_hidden, fold);
     for (const std::uint32_t reference : fold) {
@@ -110,9 +114,9 @@ class Checker {
 
   template <class IsHidden>
   std::vector<double> fit_without(IsHidden is_hidden, std::span<const std::uint32_t> references = {}) const {
-    Problem problem = fit_.model().problem;
+    Problem problem = problem_;
     for (std::size_t k = 0; k < problem.weights.size(); ++k) {
-      if (is_hidden(network_.observations[k])) problem.weights[k] = 0;
+      if (is_hidden(outline_.observations[k])) problem.weights[k] = 0;
     }
     std::vector<double> parameters = fit_.parameters();
     for (const std::uint32_t reference : references) {
@@ -125,7 +129,7 @@ class Checker {
     }
     minimise(problem, parameters,
              {.max_iterations = 8,
-              .absolute_tolerance = 0.1 * static_cast<double>(problem.values.size()),
+              .absolute_tolerance = 0.1 * static_cast<double>(network_.observations.size()),
               .step_tolerance = 0.03,
               .factorise = fit_.needs_factor()},
              campaign_.options.stop);
@@ -156,7 +160,9 @@ class Checker {
   const Campaign& campaign_;
   const Fit& fit_;
   const Network& network_;
+  const Network& outline_;
   std::span<const std::optional<Line>> scales_;
+  Problem problem_;  // Of the outline.
 };
 
 }  // namespace
@@ -175,10 +181,10 @@ Evidence gather_evidence(const Campaign& campaign, const Fit& fit, std::span<con
   Evidence evidence;
   std::vector<std::optional<HeldOutError>> errors(instruments.size());
   parallel_for(folds.size() + 1, campaign.options.threads, [&](std::size_t task) {
-    if (task < folds.size()) {
-      checker.leave_out(folds[task], errors);
-    } else {
+    if (task == 0) {
       evidence.held_out = checker.held_out();
+    } else {
+      checker.leave_out(folds[task - 1], errors);
     }
   });
   for (const std::uint32_t reference : references) {

@@ -47,10 +47,22 @@ struct Following {
 
   bool can_tell() const { return expected > 0.75; }
   bool follows() const { return correlation > 0.6 * expected; }
+  bool is_close() const { return correlation > 0.9 * expected; }
 
   double correlation;
   double expected;  // Of a sound instrument there; near 0 where the air did not vary.
 };
+
+// Ranking is costly, and for most instruments an even choice of their record leaves no doubt.
+Following following_of(Record record) {
+  constexpr std::size_t kChosen = 100;
+  if (record.size() > 2 * kChosen) {
+    std::vector<Testimony> chosen;
+    for (std::size_t pick = 0; pick < kChosen; ++pick) chosen.push_back(record[pick * record.size() / kChosen]);
+    if (const Following rough(chosen); rough.is_close() && rough.correlation > 0.8) return rough;
+  }
+  return Following(record);
+}
 
 const char* reason_for(Record record) { return leaps_about(record, &Testimony::own) ? kErratic : kIndoors; }
 
@@ -64,7 +76,7 @@ bool rest_is_sound(Record record, const std::vector<Suspect>& stretches) {
   const bool is_past = stretches.back().last == record.size();
   if (hours_in(rest) < (is_past ? 1 : 2) * kLeastHours) return false;
   const Following there(rest);
-  return is_past ? there.follows() : there.can_tell() && there.correlation > 0.9 * there.expected;
+  return is_past ? there.follows() : there.can_tell() && there.is_close();
 }
 
 // The length of the longest first part that follows its peers beyond doubt, to a twentieth of the record; or 0.
@@ -81,8 +93,7 @@ std::size_t sound_beginning(Record record) {
 std::vector<Suspect> suspects_in(Record record, const Following& whole, bool others_agree, double spread) {
   const std::size_t hours = hours_in(record);
   const bool lost = whole.can_tell() && !whole.follows();
-  if (hours < kLeastHours || (whole.correlation > 0.9 * whole.expected && bad_stretches(record, spread).empty()))
-    return {};
+
   std::vector<Suspect> stretches = bad_stretches(record, spread, soundest_line(record, spread));
   if (lost && !rest_is_sound(record, stretches)) {
     // Fisher's z of a correlation has a variance of 1 / (n - 3).
@@ -112,13 +123,19 @@ std::vector<Suspect> suspects_in(Record record, const Following& whole, bool oth
 
 }  // namespace
 
-bool find_faulty_sensors(const Fit& fit, std::span<Findings> findings, unsigned threads) {
+bool find_faulty_sensors(const Fit& fit, std::span<Findings> findings) {
+  const unsigned threads = fit.threads();
   const Network& network = fit.network();
   const std::vector<Instrument>& instruments = network.instruments;
   std::vector<std::optional<Following>> following(instruments.size());
+  std::vector<char> is_doubtful(instruments.size());
   parallel_for(instruments.size(), threads, [&](std::size_t index) {
-    if (instruments[index].observations.size() >= kLeastHours)
-      following[index].emplace(record_of(fit, instruments[index].observations));
+    if (instruments[index].observations.size() < kLeastHours) return;
+    const std::vector<Testimony> record = record_of(fit, instruments[index].observations);
+    following[index] = following_of(record);
+    is_doubtful[index] =
+        static_cast<char>(!instruments[index].is_reference && hours_in(record) >= kLeastHours &&
+                          !(following[index]->is_close() && bad_stretches(record, fit.spread()).empty()));
   });
   std::vector<double> correlations;
   for (const std::optional<Following>& whole : following) {
@@ -128,7 +145,7 @@ bool find_faulty_sensors(const Fit& fit, std::span<Findings> findings, unsigned 
 
   std::vector<std::vector<Suspect>> found(instruments.size());
   parallel_for(instruments.size(), threads, [&](std::size_t index) {
-    if (instruments[index].is_reference || !following[index]) return;
+    if (is_doubtful[index] == 0) return;
     found[index] =
         suspects_in(record_of(fit, instruments[index].observations), *following[index], others_agree, fit.spread());
     for (Suspect& suspect : found[index]) suspect.instrument = index;

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "core/calibration/crowd/excerpt.hpp"
 #include "core/calibration/crowd/noise.hpp"
+#include "core/calibration/engine/minimise.hpp"
 
 namespace crowdcal::crowd {
 
@@ -15,8 +18,10 @@ class Fit {
   Fit(const Fit&) = delete;
   Fit& operator=(const Fit&) = delete;
 
+  // A large network is first fitted on an excerpt, which leaves few rounds to make over the whole.
   void converge();
 
+  unsigned threads() const { return campaign_.options.threads; }
   const Network& network() const { return network_; }
   const Model& model() const { return model_; }
   const Noise& noise() const { return noise_; }
@@ -24,13 +29,26 @@ class Fit {
   const std::vector<double>& parameters() const { return parameters_; }
   const Evaluation& at() const { return at_; }
   const std::vector<double>& independence() const { return independence_; }
+  // The network and its problem, or for a large one an excerpt that stands in for them.
+  const Network& outline() const { return excerpt_ ? excerpt_->network : network_; }
+  Problem outline_problem() const { return excerpt_ ? excerpt_->stand_in_for(model_.problem) : model_.problem; }
+  bool has_excerpt() const { return excerpt_.has_value(); }
   // Of the levels, robustly.
   double spread() const { return spread_; }
   // Whether conjugate gradients proved too slow for this network.
   bool needs_factor() const { return needs_factor_; }
 
  private:
-  void reweigh();
+  Fit(const Fit& whole, const Excerpt& excerpt);
+
+  void begin();
+  Minimum descend(int iterations, double tolerance, double step_tolerance);
+  void learn_priors(const BlockDiagonal& covariance);
+  double learn_weights(bool is_rough);
+  void converge_alone();
+  void converge_from(const Fit& rehearsal);
+  double settled() const;
+  double rough() const;
 
   const Campaign& campaign_;
   Network network_;
@@ -39,6 +57,9 @@ class Fit {
   Evaluation at_;
   Noise noise_;
   std::vector<double> independence_;
+  std::vector<double> stays_;
+  std::optional<Excerpt> excerpt_;
+  double used_freedom_ = 0;  // By the parameters.
   double spread_ = 1;
   bool needs_factor_ = false;
 };

@@ -4,52 +4,23 @@
 #include <array>
 
 #include "core/support/parallel.hpp"
-#include "core/support/runs.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal::crowd {
 namespace {
 
-// An unbroken run of one instrument's rendezvous in one place.
-struct Stay {
-  std::size_t last = 0;  // Into its `met`. It starts where the one before ends.
-  double windows = 0;
-  double variation = 0;  // The sum of squares that its level and its peers' share.
-};
-
-struct Stays {
-  std::vector<std::uint32_t> met;
-  std::vector<Stay> stays;
-  std::vector<double> levels;  // Only a few of each stay, or one long stay would pass for the whole campaign.
-};
-
-Stays find_stays(const Network& network, const Instrument& instrument, std::span<const Comparison> comparisons,
-                 const QuantitySettings& settings) {
+// Of the levels at rendezvous. It takes only a few of each stay, or one long stay would pass for the whole campaign.
+double variance_of_levels(const Network& network, std::span<const Comparison> comparisons,
+                          const std::vector<bool>& in_long_stay) {
   constexpr std::size_t kMostLevels = 16;
-  constexpr double kLeastDegreeM = 110'000;
-  Stays found;
-  std::vector<std::uint32_t>& met = found.met;
-  std::ranges::copy_if(instrument.observations, std::back_inserter(met),
-                       [&](std::uint32_t k) { return network.observations[k].kind == MeetingKind::kRendezvous; });
-  const std::int64_t longest_break_ms = 3 * window_ms(settings);
-  for (std::size_t first = 0, last = 0; first < met.size(); first = last) {
-    const Position place = network.observations[met[first]].visit().position;
-    for (++last; last < met.size() && network.time_ms(met[last]) - network.time_ms(met[last - 1]) <= longest_break_ms;
-         ++last) {
-      const Position here = network.observations[met[last]].visit().position;
-      if (std::abs(here.lat - place.lat) * kLeastDegreeM > settings.distance_m ||
-          (here != place && distance_m(here, place) > settings.distance_m))
-        break;
-    }
-    Moments shared;
-    for (std::size_t index = first; index < last; ++index)
-      shared.add(comparisons[met[index]].own, comparisons[met[index]].peers,
-                 std::min(comparisons[met[index]].trust, 1.0));
-    for (std::size_t index = first; index < last; index += 1 + (last - first) / kMostLevels)
-      found.levels.push_back(comparisons[met[index]].peers);
-    found.stays.push_back({last, static_cast<double>(last - first), std::max(shared.xy(), 0.0)});
+  std::vector<std::uint32_t> met;
+  for (std::uint32_t k = 0; k < network.observations.size(); ++k) {
+    if (network.observations[k].kind == MeetingKind::kRendezvous && !in_long_stay[k]) met.push_back(k);
   }
-  return found;
+  for (const std::vector<std::uint32_t>& stay : network.long_stays) {
+    for (std::size_t index = 0; index < stay.size(); index += 1 + stay.size() / kMostLevels) met.push_back(stay[index]);
+  }
+  return square(robust_sd(sample_of(met.size(), [&](std::size_t index) { return comparisons[met[index]].peers; })));
 }
 
 // Residuals of one day that share a part c of their variance count as m / (1 + (m - 1) c) independent ones.
@@ -63,88 +34,80 @@ struct Clustering {
   double shared() const { return pairs * squares > 0 ? (products / pairs) / (squares / count) : 0; }
 };
 
-struct Residual {
-  double z = 0;
-  double weight = 0;
-  std::int64_t day = 0;
-  std::size_t scope = 0;
+// Sums over one day's weights w and standard residuals z.
+struct Day {
+  double w = 0;
+  double ww = 0;
+  double wz = 0;
+  double wzz = 0;
+  double wwzz = 0;
+
+  void operator+=(const Day& other) {
+    *this = {w + other.w, ww + other.ww, wz + other.wz, wzz + other.wzz, wwzz + other.wwzz};
+  }
 };
 
-std::array<Clustering, 2> cluster_by_day(const Instrument& instrument, std::span<const Residual> residuals) {
-  struct Day {
-    double sum = 0;
-    double squares = 0;
-    double weights = 0;
-    double weight_squares = 0;
-  };
-  std::array<Clustering, 2> clusterings;
-  for_each_run(
-      instrument.observations, [&](std::uint32_t k) { return residuals[k].day; },
-      [&](std::span<const std::uint32_t> run) {
-        std::array<Day, 2> days;
-        for (const std::uint32_t k : run) {
-          const Residual& residual = residuals[k];
-          Day& day = days[residual.scope];
-          day.sum += residual.weight * residual.z;
-          day.squares += square(residual.weight * residual.z);
-          day.weights += residual.weight;
-          day.weight_squares += square(residual.weight);
-          clusterings[residual.scope].squares += residual.weight * square(residual.z);
-        }
-        for (std::size_t scope = 0; scope < 2; ++scope) {
-          const Day& day = days[scope];
-          clusterings[scope].products += square(day.sum) - day.squares;
-          clusterings[scope].pairs += square(day.weights) - day.weight_squares;
-          clusterings[scope].count += day.weights;
-          clusterings[scope].days += day.weights > 0 ? 1 : 0;
-        }
-      });
+// For each instrument and scope.
+std::vector<std::array<Clustering, 2>> cluster_by_day(const Network& network, std::span<const Comparison> comparisons,
+                                                      std::span<const double> credit, unsigned threads) {
+  const Ranges ranges(comparisons.size(), comparisons.size() / (10 * network.days.size() + 1));
+  const std::vector<Day> days = ranges.sum(threads, [&](std::size_t first, std::size_t last) {
+    std::vector<Day> sums(network.days.size());
+    for (std::size_t k = first; k < last; ++k) {
+      const double z = comparisons[k].trust * comparisons[k].residual() / std::sqrt(comparisons[k].variance());
+      const double w = credit[network.observations[k].cell];
+      sums[network.observations[k].day] += {w, w * w, w * z, w * z * z, square(w * z)};
+    }
+    return sums;
+  });
+  std::vector<std::array<Clustering, 2>> clusterings(network.instruments.size());
+  for (std::size_t index = 0; index < days.size(); ++index) {
+    const Day& day = days[index];
+    Clustering& own = clusterings[network.days[index].instrument][network.days[index].scope];
+    own.products += square(day.wz) - day.wwzz;
+    own.pairs += square(day.w) - day.ww;
+    own.squares += day.wzz;
+    own.count += day.w;
+    own.days += day.w > 0 ? 1 : 0;
+  }
   return clusterings;
 }
 
 }  // namespace
 
-std::vector<double> credit_stays(const Campaign& campaign, const Network& network,
-                                 std::span<const Comparison> comparisons) {
-  std::vector<Stays> all(network.instruments.size());
-  parallel_for(all.size(), campaign.options.threads, [&](std::size_t index) {
-    all[index] = find_stays(network, network.instruments[index], comparisons, campaign.settings);
-  });
-  std::vector<double> levels;
-  for (const Stays& own : all) levels.insert(levels.end(), own.levels.begin(), own.levels.end());
-  const double level_variance = square(robust_sd(std::move(levels)));
+std::vector<double> credit_stays(const Network& network, std::span<const Comparison> comparisons) {
+  std::vector<double> credit(network.cells(), 1);
+  if (network.long_stays.empty()) return credit;
+  std::vector<bool> in_long_stay(network.observations.size());
+  for (const std::vector<std::uint32_t>& stay : network.long_stays) {
+    for (const std::uint32_t k : stay) in_long_stay[k] = true;
+  }
+  const double level_variance = variance_of_levels(network, comparisons, in_long_stay);
+  if (!(level_variance > 0)) return credit;
 
-  std::vector<double> credit(network.cells());
-  for (std::size_t cell = 0; cell < credit.size(); ++cell)
-    credit[cell] = network.cell(cell)[0].kind == MeetingKind::kRendezvous ? 0 : 1;
-  for (const Stays& own : all) {
-    std::size_t index = 0;
-    for (const Stay& stay : own.stays) {
-      const double share = level_variance > 0 ? std::min(1.0, (2 + stay.variation / level_variance) / stay.windows) : 1;
-      for (; index < stay.last; ++index) {
-        double& cell = credit[network.observations[own.met[index]].cell];
-        cell = std::max(cell, share);
-      }
+  for (std::size_t cell = 0; cell < credit.size(); ++cell) {
+    const auto members = std::ranges::subrange(in_long_stay.begin() + network.cell_start[cell],
+                                               in_long_stay.begin() + network.cell_start[cell + 1]);
+    if (std::ranges::all_of(members, std::identity{})) credit[cell] = 0;
+  }
+  for (const std::vector<std::uint32_t>& stay : network.long_stays) {
+    Moments shared;
+    for (const std::uint32_t k : stay)
+      shared.add(comparisons[k].own, comparisons[k].peers, std::min(comparisons[k].trust, 1.0));
+    const double share =
+        std::min(1.0, (2 + std::max(shared.xy(), 0.0) / level_variance) / static_cast<double>(stay.size()));
+    for (const std::uint32_t k : stay) {
+      double& cell = credit[network.observations[k].cell];
+      cell = std::max(cell, share);
     }
   }
   return credit;
 }
 
-std::vector<double> discount_shared_errors(const Campaign& campaign, const Network& network,
-                                           std::span<const Comparison> comparisons, std::vector<double> credit) {
+std::vector<double> discount_shared_errors(const Network& network, std::span<const Comparison> comparisons,
+                                           std::vector<double> credit, unsigned threads) {
   constexpr double kTypicalCountsAsDays = 10;
-  std::vector<Residual> residuals(network.observations.size());
-  Ranges(residuals.size())
-      .run(campaign.options.threads, [&](std::size_t /*range*/, std::size_t first, std::size_t last) {
-        for (std::size_t k = first; k < last; ++k) {
-          const Observation& observation = network.observations[k];
-          residuals[k] = {comparisons[k].trust * comparisons[k].residual() / std::sqrt(comparisons[k].variance()),
-                          credit[observation.cell], day_of(network.time_ms(k)), observation.scope()};
-        }
-      });
-  std::vector<std::array<Clustering, 2>> clusterings(network.instruments.size());
-  parallel_for(clusterings.size(), campaign.options.threads,
-               [&](std::size_t index) { clusterings[index] = cluster_by_day(network.instruments[index], residuals); });
+  const std::vector<std::array<Clustering, 2>> clusterings = cluster_by_day(network, comparisons, credit, threads);
   std::array<Moments, 2> typical;
   for (const std::array<Clustering, 2>& own : clusterings) {
     for (std::size_t scope = 0; scope < 2; ++scope) {
@@ -163,12 +126,14 @@ std::vector<double> discount_shared_errors(const Campaign& campaign, const Netwo
       log_inflation[index][scope] = std::log1p(std::clamp(shared, 0.0, 1.0) * own.pairs / own.count);
     }
   }
-  for (std::size_t cell = 0; cell < network.cells(); ++cell) {
-    double sum = 0;
-    for (const Observation& observation : network.cell(cell))
-      sum += log_inflation[observation.instrument][observation.scope()];
-    credit[cell] *= std::exp(-sum / static_cast<double>(network.cell(cell).size()));
-  }
+  Ranges(network.cells()).run(threads, [&](std::size_t first, std::size_t last) {
+    for (std::size_t cell = first; cell < last; ++cell) {
+      double sum = 0;
+      for (const Observation& observation : network.cell(cell))
+        sum += log_inflation[observation.instrument][observation.scope()];
+      credit[cell] *= std::exp(-sum / static_cast<double>(network.cell(cell).size()));
+    }
+  });
   return credit;
 }
 

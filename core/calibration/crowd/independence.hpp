@@ -14,11 +14,10 @@ namespace crowdcal::crowd {
 // A stay in one place counts for two windows, and for each further one by the share of the campaign's variation that it
 // covers: little for a night in a garage, all for a month beside a station. A cell counts as much as its freshest
 // member.
-std::vector<double> credit_stays(const Campaign& campaign, const Network& network,
-                                 std::span<const Comparison> comparisons);
+std::vector<double> credit_stays(const Network& network, std::span<const Comparison> comparisons);
 
 // Lowers that `credit` further, by how far each instrument's residuals hang together within a day.
-std::vector<double> discount_shared_errors(const Campaign& campaign, const Network& network,
-                                           std::span<const Comparison> comparisons, std::vector<double> credit);
+std::vector<double> discount_shared_errors(const Network& network, std::span<const Comparison> comparisons,
+                                           std::vector<double> credit, unsigned threads);
 
 }  // namespace crowdcal::crowd

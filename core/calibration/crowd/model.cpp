@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numbers>
 
+#include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal::crowd {
@@ -54,7 +56,7 @@ class Builder {
   Builder(const Campaign& campaign, const Network& network, Model& model)
       : campaign_(campaign), network_(network), model_(model), problem_(model.problem) {}
 
-  void build() {
+  void add_nodes() {
     const Links& links = network_.all_links;
     std::vector<std::vector<const Instrument*>> members(network_.models);
     std::vector<bool> anchored(network_.models);
@@ -72,21 +74,50 @@ class Builder {
       for (std::uint32_t node = 0; node < problem_.block_start.back(); ++node)
         problem_.held.push_back(Problem::gain_of(node));
     }
-    Terms terms;
+  }
+
+  void add_observations() {
+    const std::size_t count = network_.observations.size();
+    problem_.cell_start = network_.cell_start;
+    problem_.values.resize(count);
+    problem_.weights.assign(count, 1);
+    problem_.term_start.reserve(count + 1);
+    problem_.terms.reserve(most_terms());
+    side_by_side(campaign_.options.threads, {[&] { add_terms(); }, [&] { add_values(); }});
+  }
+
+ private:
+  std::size_t most_terms() const {
+    std::size_t terms = 0;
+    for (std::size_t index = 0; index < network_.instruments.size(); ++index) {
+      const Model::Nodes& nodes = model_.instruments[index];
+      terms += network_.instruments[index].observations.size() *
+               (std::min<std::size_t>(nodes.knots_ms.size(), 2) + 3 * campaign_.settings.covariates.size() +
+                (nodes.sites.empty() ? 0 : kTermsOfASite));
+    }
+    return terms;
+  }
+
+  void add_terms() {
+    for (std::uint32_t k = 0; k < network_.observations.size(); ++k) {
+      blend(k, problem_.terms);
+      problem_.term_start.push_back(problem_.terms.size());
+    }
+  }
+
+  void add_values() {
     for (std::size_t cell = 0; cell < network_.cells(); ++cell) {
       // A leap that two of them made is a real peak until shown otherwise.
       const bool peak =
           std::ranges::count_if(network_.cell(cell), [](const Observation& one) { return one.has_leaps; }) > 1;
-      for (const Observation& observation : network_.cell(cell)) {
-        const double raw = peak ? observation.visit().mean : observation.visit().calm_mean;
-        blend(observation, terms);
-        problem_.add_observation(model_.start.value(observation, raw), 0, terms);
+      for (std::uint32_t k = network_.cell_start[cell]; k < network_.cell_start[cell + 1]; ++k) {
+        const Observation& observation = network_.observations[k];
+        problem_.values[k] =
+            model_.start.value(observation, peak ? observation.visit().mean : observation.visit().calm_mean);
       }
-      problem_.close_cell();
     }
   }
 
- private:
   // The families of a node's two parameters. Offsets are in spreads of the level, gains in logs.
   struct Families {
     Priors::Family offset;
@@ -115,11 +146,12 @@ class Builder {
   void add_population(const std::vector<const Instrument*>& members, bool anchored) {
     Model::Population population;
     std::uint32_t nodes = 3;
+    const std::size_t stride = 1 + network_.observations.size() / 200'000;
     for (std::size_t covariate = 0; covariate < campaign_.settings.covariates.size(); ++covariate) {
       std::vector<double> values;
       for (const Instrument* instrument : members) {
-        for (const std::uint32_t k : instrument->observations) {
-          const float value = network_.observations[k].visit().covariates[covariate];
+        for (std::size_t index = 0; index < instrument->observations.size(); index += stride) {
+          const float value = network_.observations[instrument->observations[index]].visit().covariates[covariate];
           if (!std::isnan(value)) values.push_back(value);
         }
       }
@@ -159,7 +191,9 @@ class Builder {
     const Model::Population& population = model_.populations[instrument.model];
     Model::Nodes& nodes = model_.instruments.emplace_back();
     nodes.knots_ms = drift_knots(network_, instrument);
-    for (const std::uint32_t k : instrument.observations) {
+    const bool in_a_district =
+        network_.all_links.rendezvous[index] > network_.direct_links.rendezvous[index] && has_districts_;
+    for (const std::uint32_t k : in_a_district ? instrument.observations : std::span<const std::uint32_t>()) {
       if (network_.observations[k].kind != MeetingKind::kDistrict) continue;
       const std::uint32_t site = network_.observations[k].attendance->site;
       if (std::ranges::find(nodes.sites, site) == nodes.sites.end()) nodes.sites.push_back(site);
@@ -208,16 +242,19 @@ class Builder {
     expect_smooth(drift_bend_, nodes.first, nodes.knots_ms.size(), std::pow(weeks, 1.5));
   }
 
-  void blend(const Observation& observation, Terms& terms) const {
+  void blend(std::uint32_t k, Terms& terms) const {
+    const Observation& observation = network_.observations[k];
     const auto add_between = [&](std::uint32_t first, KnotPlace place) {
       terms.push_back({static_cast<std::uint32_t>(first + place.left), 1 - place.share});
       if (place.share > 0) terms.push_back({static_cast<std::uint32_t>(first + place.right), place.share});
     };
-    terms.clear();
+
     const Model::Nodes& nodes = model_.instruments[observation.instrument];
     std::span<const Model::Curve> curves;
     if (!nodes.knots_ms.empty()) {
-      add_between(nodes.first, place_among(nodes.knots_ms, static_cast<double>(observation.visit().time_ms)));
+      add_between(nodes.first, nodes.knots_ms.size() == 1
+                                   ? KnotPlace{}
+                                   : place_among(nodes.knots_ms, static_cast<double>(network_.time_ms(k))));
       curves = model_.populations[network_.instruments[observation.instrument].model].curves;
     }
     for (std::size_t index = 0; index < curves.size(); ++index) {
@@ -241,6 +278,7 @@ class Builder {
   const Network& network_;
   Model& model_;
   Problem& problem_;
+  bool has_districts_ = network_.has_districts();
   std::map<std::uint32_t, Terms> stations_;  // The nodes of their sites, by district.
   Families unknown_ = families(10, 3, kInfinity);
   Families common_drift_ = families(0.1, 0.05, kInfinity);
@@ -256,7 +294,43 @@ class Builder {
 }  // namespace
 
 Model::Model(const Campaign& campaign, const Network& network) : start(find_start(network, campaign.settings)) {
-  Builder(campaign, network, *this).build();
+  Builder builder(campaign, network, *this);
+  builder.add_nodes();
+  builder.add_observations();
+}
+
+Model::Model(const Model& whole, std::span<const std::uint32_t> cells)
+    : start(whole.start),
+      problem(whole.problem.over(cells)),
+      priors(whole.priors),
+      populations(whole.populations),
+      instruments(whole.instruments) {}
+
+void Model::find_slow_directions(const Network& network, std::span<const double> parameters) {
+  Range drifting{kInfinity, -kInfinity};
+  for (const Nodes& nodes : instruments) {
+    if (nodes.knots_ms.size() > 1)
+      drifting = {std::min(drifting.low, nodes.knots_ms.front()), std::max(drifting.high, nodes.knots_ms.back())};
+  }
+  std::vector<std::vector<double>>& directions = problem.slow_directions;
+  directions.assign(drifting.low < drifting.high ? 8 : 2, std::vector<double>(parameters.size()));
+  const auto move = [&](std::size_t wave, std::uint32_t node, double share) {
+    directions[2 * wave][Problem::offset_of(node)] = share * std::exp(parameters[Problem::gain_of(node)]);
+    directions[2 * wave + 1][Problem::gain_of(node)] = share;
+  };
+  for (std::size_t index = 0; index < instruments.size(); ++index) {
+    const Nodes& nodes = instruments[index];
+    for (std::uint32_t knot = 0; knot < nodes.knots_ms.size(); ++knot) {
+      move(0, nodes.first + knot, 1);
+      const double phase = std::numbers::pi * (nodes.knots_ms[knot] - drifting.low) / (drifting.high - drifting.low);
+      for (std::size_t wave = 1; 2 * wave < directions.size() && network.instruments[index].drifts; ++wave)
+        move(wave, nodes.first + knot, std::cos(static_cast<double>(wave) * phase));
+    }
+  }
+  for (const Population& population : populations) {
+    move(0, population.node, 1);
+    directions[0][Problem::offset_of(population.node + 2)] = 1;
+  }
 }
 
 void Model::follow_gains(const Network& network, std::span<const double> parameters) {

@@ -45,6 +45,12 @@ struct Model {
   };
 
   Model(const Campaign& campaign, const Network& network);
+  // The same model of only those cells.
+  Model(const Model& whole, std::span<const std::uint32_t> cells);
+
+  // Names the changes that the levels absorb: a shift and a stretch of everybody, which may vary with time if they
+  // drift.
+  void find_slow_directions(const Network& network, std::span<const double> parameters);
 
   // Lets the population's offsets lean on the gains that the fit has reached. Otherwise the prior would prefer
   // whichever zero of the levels makes the two uncorrelated, and a large crowd would pull away from its references.

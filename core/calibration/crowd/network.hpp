@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -14,7 +15,12 @@ struct Findings {
   std::vector<Fault> faults;  // By time.
   std::vector<std::int64_t> jumps_ms;
   std::vector<const Attendance*> clipped;  // Sorted. Those in air that takes it to a floor or a ceiling.
+  std::vector<const Attendance*> unheard;  // Sorted. Those in which it pulled a peer away from all the others.
   bool drifts = false;
+
+  // Whether a fit may use it.
+  bool admits(const Attendance& attendance) const;
+  bool admits_all() const { return faults.empty() && clipped.empty() && unheard.empty(); }
 };
 
 // One sensor between two swaps or jumps: the thing that has a calibration.
@@ -37,10 +43,17 @@ struct Observation {
   bool has_leaps = false;
   std::uint32_t count = 1;
   float gap = 0;
+  std::uint32_t day = 0;  // An index into the network's `days`.
 
   // Noise is learned apart for cells (0) and for districts (1).
   std::size_t scope() const { return kind == MeetingKind::kDistrict ? 1 : 0; }
   const Visit& visit() const { return attendance->visit; }
+};
+
+// One instrument's observations of one scope on one day.
+struct InstrumentDay {
+  std::uint32_t instrument = 0;
+  std::uint32_t scope = 0;
 };
 
 // The meetings that are left once faults are taken out, in terms of instruments. It points into the meetings.
@@ -50,6 +63,8 @@ struct Network {
   std::vector<Observation> observations;
   std::vector<std::uint32_t> cell_start = {0};
   std::vector<std::int64_t> times_ms;  // Of each observation.
+  std::vector<InstrumentDay> days;
+  std::vector<std::vector<std::uint32_t>> long_stays;  // The observations of each that has more than two, by time.
   Links all_links;
   Links direct_links;
 
@@ -58,6 +73,8 @@ struct Network {
     return {observations.data() + cell_start[index], observations.data() + cell_start[index + 1]};
   }
   std::int64_t time_ms(std::uint32_t observation) const { return times_ms[observation]; }
+
+  bool has_districts() const { return std::ranges::count(days, 1, &InstrumentDay::scope) > 0; }
 
   // Calls visit(other) for each other observation in the same cell.
   template <class Visitor>
@@ -97,5 +114,8 @@ struct Campaign {
 };
 
 Network build_network(const Campaign& campaign, std::span<const Findings> findings);
+
+// The same instruments, with only those cells.
+Network network_over(const Network& whole, std::span<const std::uint32_t> cells, unsigned threads);
 
 }  // namespace crowdcal::crowd

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -25,16 +26,56 @@ class Noise {
   // Compares every observation with its peers again, and picks for each the mean, with or without its leaps, that they
   // bear out.
   void compare(const Evaluation& at, Problem& problem);
+  // Compares, and sets the problem's weights. `independence` has one for each cell.
+  void reweigh(const Evaluation& at, std::span<const double> independence, Problem& problem);
   // One step towards the variances that fit the comparisons, of which the fit has used up `parameters` degrees of
   // freedom. Returns how far the typical variance moved, as a log ratio.
   double learn(const Evaluation& at, double parameters);
   // Until now, outliers were only damped: a poor start makes sound observations look wild.
-  void reject_outliers() { rejects_ = true; }
+  void reject_outliers() { known_.rejects = true; }
+  // Takes over what was learned on other observations of the same instruments.
+  void adopt(const Noise& other) { known_ = other.known_; }
 
  private:
   struct Variances {
     double repeats = 0;
     std::array<double, 2> lasting{};  // In a cell, and in a district.
+  };
+
+  struct Knowledge {
+    std::vector<Variances> instruments;
+    Variances typical;
+    std::array<double, 4> gap_variances{};  // By kind of meeting.
+    double repeats_share = 1;               // Below 1 where peers share the variation within a visit.
+    double least_variance = 0;
+    double typical_variance = 1;
+    double level_share = 0;
+    double typical_level = 1;  // From zero.
+    double freedom = 4;
+    bool rejects = false;
+    bool has_learned = false;
+  };
+
+  // The sums over observations from which a step of learning is taken.
+  struct Lesson {
+    struct Instrument {
+      double scatter = 0;  // Within visits.
+      double freedom = 0;
+      double inverse_counts = 0;  // Over its direct meetings.
+      double repeats_lever = 0;
+      std::array<double, 2> pull{};  // On its lasting variance, by scope.
+      std::array<double, 2> information{};
+      std::array<double, 2> evidence{};
+    };
+
+    std::vector<Instrument> instruments;
+    double direct = 0;    // Observations.
+    double observed = 0;  // Their squared standard residuals.
+    std::array<double, 4> gap_pull{};
+    std::array<double, 4> gap_information{};
+    std::array<double, 4> shape{};  // Of x, y, xx and xy, with the level's lever as x and the surprise as y.
+
+    void operator+=(const Lesson& other);
   };
 
   struct Sums {
@@ -43,37 +84,32 @@ class Noise {
     double variance = 0;
   };
 
-  double variance_of(const Observation& observation, const Variances& variances) const;
-  double tail_weight(double z_squared) const;
+  double variance_of(const Observation& observation, const Variances& variances) const {
+    const double variance = known_.repeats_share / observation.count * variances.repeats +
+                            variances.lasting[observation.scope()] +
+                            observation.gap * known_.gap_variances[static_cast<std::size_t>(observation.kind)];
+    return std::max(variance, known_.least_variance);
+  }
+  double tail_weight(double z_squared) const { return (known_.freedom + 1) / (known_.freedom + z_squared); }
   double trust(double z_squared) const;
   void set_variances(std::size_t cell, const Evaluation& at);
   void compare_cell(std::size_t cell, const Evaluation& at, Problem& problem, std::vector<Sums>& sums_after);
-  void set_emphasis(std::size_t cell);
-  void learn_repeats(const Evaluation& at);
-  void learn_lasting(std::size_t in_scope, const std::vector<double>& surprise);
-  void make_room_for_repeats();
-  void learn_gaps(const std::vector<double>& surprise);
-  void learn_shape(const Evaluation& at, const std::vector<double>& surprise);
+  void compare(std::size_t cell, const Evaluation& at, Problem& problem, std::vector<Sums>& sums_after);
+  void set_weights(std::size_t cell, const Evaluation& at, double independence, Problem& problem) const;
+  void learn_repeats(const Lesson& lesson);
+  void learn_lasting(std::size_t scope, const Lesson& lesson);
+  void make_room_for_repeats(const Lesson& lesson);
+  void learn_shape(const Evaluation& at, const Lesson& lesson);
   void learn_tails();
+  Lesson study(std::size_t first, std::size_t last, const Evaluation& at, double overfit) const;
 
   const Network& network_;
   const Start& start_;
   unsigned threads_;
   std::vector<Comparison> comparisons_;
-  std::vector<double> say_;  // How much each observation counts among its cell's peers.
 
-  std::vector<Variances> instruments_;
-  Variances typical_;
-  std::array<double, 4> gap_variances_{};  // By kind of meeting.
-  double repeats_share_ = 1;               // Below 1 where peers share the variation within a visit.
-  double least_variance_ = 0;
-  double typical_variance_ = 1;
-  double level_share_ = 0;
   double zero_level_;
-  double typical_level_ = 1;  // From zero.
-  double freedom_ = 4;
-  bool rejects_ = false;
-  bool is_first_lesson_ = true;
+  Knowledge known_;
 };
 
 }  // namespace crowdcal::crowd

@@ -17,6 +17,20 @@ struct Guess {
   double gain_sd = kMissing;
 };
 
+// For each instrument.
+std::vector<std::optional<Range>> fitted_ranges(const Fit& fit) {
+  const Network& network = fit.network();
+  std::vector<std::optional<Range>> ranges(network.instruments.size());
+  for (std::size_t k = 0; k < network.observations.size(); ++k) {
+    const Observation& observation = network.observations[k];
+    if (fit.comparisons()[k].is_outlier() || observation.has_leaps) continue;
+    const Range seen = observation.visit().range;
+    const Range known = ranges[observation.instrument].value_or(seen);
+    ranges[observation.instrument] = Range{std::min(known.low, seen.low), std::max(known.high, seen.high)};
+  }
+  return ranges;
+}
+
 class Writer {
  public:
   Writer(const Campaign& campaign, const Fit& fit, std::span<const Verdict> verdicts,
@@ -37,19 +51,12 @@ class Writer {
 
   // Instruments must come in order of time: the last one is what the record's top level describes.
   void add(std::uint32_t index, Calibration& calibration) const {
-    const Instrument& instrument = network_.instruments[index];
     calibration.periods.push_back(period(index));
     calibration.status = verdicts_[index].status;
     calibration.reason = reason(index);
     calibration.rendezvous += links_.rendezvous[index];
     calibration.hops = links_.hops[index];
-    calibration.fitted_range.reset();
-    for (const std::uint32_t k : instrument.observations) {
-      const Visit& visit = network_.observations[k].visit();
-      if (fit_.comparisons()[k].is_outlier() || (visit.mean != visit.calm_mean)) continue;
-      const Range known = calibration.fitted_range.value_or(visit.range);
-      calibration.fitted_range = Range{std::min(known.low, visit.range.low), std::max(known.high, visit.range.high)};
-    }
+    calibration.fitted_range = fitted_ranges_[index];
     set_error_bars(index, calibration);
   }
 
@@ -187,6 +194,7 @@ class Writer {
   std::span<const std::optional<Line>> scales_;
   const Links& links_;
   std::vector<Guess> guesses_;
+  std::vector<std::optional<Range>> fitted_ranges_ = fitted_ranges(fit_);
 };
 
 }  // namespace
@@ -200,6 +208,7 @@ std::vector<Calibration> write_records(const Campaign& campaign, const Fit& fit,
                             .periods = {},
                             .faults = findings[sensor].faults,
                             .stuck_covariates = campaign.meetings.reports[sensor].stuck_covariates});
+    calibrations.back().rendezvous = campaign.meetings.dropped_rendezvous_of[sensor];
   }
   const Writer writer(campaign, fit, verdicts, scales);
   for (std::uint32_t index = 0; index < verdicts.size(); ++index)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal::crowd {
@@ -12,6 +13,13 @@ struct Sums {
   Moments levels;
   double chance_variance = 0;
   double unowned_noise = 0;
+
+  void operator+=(const Sums& other) {
+    with_peers += other.with_peers;
+    levels += other.levels;
+    chance_variance += other.chance_variance;
+    unowned_noise += other.unowned_noise;
+  }
 
   Signal signal() const {
     constexpr double kLeastCorrelation = 0.15;  // Below it, the way in which peers are averaged could be the cause.
@@ -25,27 +33,31 @@ struct Sums {
 
 }  // namespace
 
-std::vector<Signal> measure_signals(const Fit& fit, const std::vector<bool>& counted, const Links& links) {
+std::vector<Signal> measure_signals(const Fit& fit, bool with_districts, const Links& links) {
   const Network& network = fit.network();
   const std::size_t instruments = network.instruments.size();
   const auto slot = [&](std::uint32_t index) {
     return network.instruments[index].is_reference ? instruments + links.group[index] : index;
   };
-  std::vector<Sums> sums(2 * instruments);
-  for (std::uint32_t k = 0; k < network.observations.size(); ++k) {
-    const Observation& observation = network.observations[k];
-    if (!counted[observation.cell]) continue;
-    const Comparison& comparison = fit.comparisons()[k];
-    // Weights that fall with the residual would make even pure noise agree, so only outliers are left out.
-    const double weight = comparison.is_outlier() ? 0 : fit.independence()[observation.cell] / comparison.variance();
-    Sums& own = sums[slot(observation.instrument)];
-    own.with_peers.add(comparison.own, comparison.peers, weight);
-    own.levels.add(fit.at().levels[observation.cell], 0, weight);
-    own.chance_variance += weight * comparison.own_variance * comparison.peers_variance / comparison.variance();
-    if (network.cell(observation.cell).size() > 2) continue;
-    const std::uint32_t first = network.cell_start[observation.cell];
-    own.unowned_noise += weight * (fit.noise().lasting_variance(first) + fit.noise().lasting_variance(first + 1));
-  }
+  const Ranges ranges(network.observations.size(), network.observations.size() / (50 * instruments));
+  const std::vector<Sums> sums = ranges.sum(fit.threads(), [&](std::size_t first_k, std::size_t last_k) {
+    std::vector<Sums> part(2 * instruments);
+    for (std::size_t k = first_k; k < last_k; ++k) {
+      const Observation& observation = network.observations[k];
+      if (!with_districts && observation.kind == MeetingKind::kDistrict) continue;
+      const Comparison& comparison = fit.comparisons()[k];
+      // Weights that fall with the residual would make even pure noise agree, so only outliers are left out.
+      const double weight = comparison.is_outlier() ? 0 : fit.independence()[observation.cell] / comparison.variance();
+      Sums& own = part[slot(observation.instrument)];
+      own.with_peers.add(comparison.own, comparison.peers, weight);
+      own.levels.add(fit.at().levels[observation.cell], 0, weight);
+      own.chance_variance += weight * comparison.own_variance * comparison.peers_variance / comparison.variance();
+      if (network.cell(observation.cell).size() > 2) continue;
+      const std::uint32_t first = network.cell_start[observation.cell];
+      own.unowned_noise += weight * (fit.noise().lasting_variance(first) + fit.noise().lasting_variance(first + 1));
+    }
+    return part;
+  });
   std::vector<Signal> signals;
   signals.reserve(instruments);
   for (std::uint32_t index = 0; index < instruments; ++index) signals.push_back(sums[slot(index)].signal());

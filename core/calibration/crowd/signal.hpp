@@ -15,8 +15,8 @@ struct Signal {
   double mean_level = 0;
 };
 
-// One signal for each instrument, from the cells that are `counted`. References of one group are taken together,
+// One signal for each instrument. References of one group are taken together,
 // since each may have been met at one level only.
-std::vector<Signal> measure_signals(const Fit& fit, const std::vector<bool>& counted, const Links& links);
+std::vector<Signal> measure_signals(const Fit& fit, bool with_districts, const Links& links);
 
 }  // namespace crowdcal::crowd

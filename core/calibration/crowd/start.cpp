@@ -14,8 +14,9 @@ struct Spread {
 
 Spread spread_of(const std::vector<double>& values, std::size_t least) {
   if (values.empty()) return {};
-  const double middle = median(values);
-  const double sd = values.size() < least ? 0 : robust_sd(values);
+  const std::vector<double> sample = sample_of(values.size(), [&](std::size_t index) { return values[index]; });
+  const double middle = median(sample);
+  const double sd = values.size() < least ? 0 : robust_sd(sample);
   return {middle, sd > 1e-9 * std::abs(middle) ? sd : 0};
 }
 
@@ -31,22 +32,30 @@ Line datasheet_line(const QuantitySettings& settings) { return prior_calibration
 
 Start find_start(const Network& network, const QuantitySettings& settings) {
   constexpr std::size_t kLeastForOwnSpread = 12;
+  const std::size_t most_each = 40 + 40'000 / (network.instruments.size() + 1);
   std::vector<std::vector<double>> by_instrument(network.instruments.size());
   std::vector<std::vector<double>> by_model(network.models);
   std::vector<double> of_references;
   std::vector<double> of_sensors;
   std::vector<double> beside_references;
-  for (const Observation& observation : network.observations) {
-    const Instrument& instrument = network.instruments[observation.instrument];
-    const double raw = observation.visit().calm_mean;
-    by_instrument[observation.instrument].push_back(raw);
-    (instrument.is_reference ? of_references : by_model[instrument.model]).push_back(raw);
-    if (!instrument.is_reference) {
-      of_sensors.push_back(raw);
-      continue;
-    }
-    for (const Observation& peer : network.cell(observation.cell)) {
-      if (!network.instruments[peer.instrument].is_reference) beside_references.push_back(peer.visit().calm_mean);
+  for (std::size_t index = 0; index < by_instrument.size(); ++index) {
+    const Instrument& instrument = network.instruments[index];
+    // A limited, even choice from each, so that no sensor sets the start by sheer volume.
+    const std::size_t count =
+        std::min(instrument.observations.size(), instrument.is_reference ? 10 * most_each : most_each);
+    for (std::size_t pick = 0; pick < count; ++pick) {
+      const std::uint32_t k = instrument.observations[pick * instrument.observations.size() / count];
+      const double raw = network.observations[k].visit().calm_mean;
+      by_instrument[index].push_back(raw);
+      (instrument.is_reference ? of_references : by_model[instrument.model]).push_back(raw);
+      if (!instrument.is_reference) {
+        of_sensors.push_back(raw);
+        continue;
+      }
+      network.for_each_peer(k, [&](std::uint32_t other) {
+        const Observation& peer = network.observations[other];
+        if (!network.instruments[peer.instrument].is_reference) beside_references.push_back(peer.visit().calm_mean);
+      });
     }
   }
   const Line datasheet = datasheet_line(settings);

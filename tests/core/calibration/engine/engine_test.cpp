@@ -151,6 +151,20 @@ TEST(Engine, StepsAsTheDenseSolverDoes) {
   }
 }
 
+TEST(Engine, SlowDirectionsChangeNoStepEvenIfRepeatedOrEmpty) {
+  Problem problem = make_problem(kNetworks[1]);
+  const std::vector<double> parameters(problem.parameters(), 0.1);
+  const Evaluation at = evaluate(problem, parameters);
+  const VectorXd expected = DenseModel(problem, parameters, at.levels).step();
+  std::vector<double> stretch(parameters.size());
+  for (std::uint32_t node = 0; node < problem.block_start.back(); ++node) stretch[Problem::gain_of(node)] = 1;
+  for (const std::vector<double>& direction : {stretch, stretch, std::vector<double>(stretch.size()), parameters}) {
+    problem.slow_directions.push_back(direction);
+    const std::vector<double> step = NormalEquations(problem, parameters, at, {}).step(1e-10);
+    for (int index = 0; index < std::ssize(step); ++index) EXPECT_NEAR(step[index], expected[index], 1e-7);
+  }
+}
+
 TEST(Engine, EndsWhereTheDenseGradientVanishes) {
   for (const Network& network : kNetworks) {
     const Problem problem = make_problem(network);
