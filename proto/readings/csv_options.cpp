@@ -89,7 +89,7 @@ Result<CsvOptions> parse_csv_options(std::span<const std::pair<std::string, std:
     if (name == "zone") {
       // In a query, the plus of an offset arrives as a space.
       const bool lost_plus = value.size() > 1 && value[0] == ' ' && is_digit(value[1]);
-      const Result<Zone> zone = Zone::named(lost_plus ? "+" + value.substr(1) : value);
+      const Result<Zone> zone = Zone::named(lost_plus ? fmt::format("+{}", value.substr(1)) : value);
       if (!zone) return zone.error();
       options.times.zone = *zone;
     } else if (!set(options, name, trimmed(value))) {

@@ -202,7 +202,7 @@ void print_outcomes(const std::string& format, const std::vector<Outcome>& outco
   for (std::size_t index = 0; index < outcomes.size(); ++index) {
     const Outcome& outcome = outcomes[index];
     if (format == "table" && outcome.failure.empty()) {
-      print_result((index == 0 ? "" : "\n") + calibration_table(outcome, quantities[index]) +
+      print_result(std::string(index == 0 ? 0 : 1, '\n') + calibration_table(outcome, quantities[index]) +
                    evidence_text(outcome, quantities[index]));
     }
     tell_remarks(outcome);
