@@ -17,12 +17,22 @@
 namespace crowdcal::crowd {
 namespace {
 
-// A wrong reference makes sensors look wrong, and a faulty sensor looks as if it jumped or drifted. So each kind of
-// trouble is looked for only in a fit that is clear of the kinds before it.
+// A liar makes references look wrong, a wrong reference makes sensors look wrong, and a faulty sensor looks as if it
+// jumped or drifted. So each kind of trouble is looked for only in a fit that is clear of the kinds before it.
+bool find_trouble(const Fit& fit, bool is_last_look, std::span<Findings> findings) {
+  const bool found = find_sway_over_references(fit, findings) || find_faulty_references(fit, findings) ||
+                     find_faulty_sensors(fit, findings) || find_sway_over_sensors(fit, findings);
+  if (found && !is_last_look) return true;
+  const Changes changes(fit);
+  const bool jumped = !found && changes.find_jumps(findings);
+  return ((!jumped || is_last_look) && changes.find_drift(findings)) || jumped || found;
+}
+
 std::unique_ptr<Fit> fit_until_clean(const Campaign& campaign, std::vector<Findings>& findings) {
-  constexpr int kMostFits = 9;
+  constexpr int kMostFits = 10;
   auto fit = std::make_unique<Fit>(campaign, findings);
   bool found = find_flat_values(*fit, findings);
+  const std::vector<Findings> flat_values = findings;
   for (int fits = 1;; ++fits) {
     campaign.options.report("fitting", 1 - 1.0 / fits);
     if (found) {
@@ -31,12 +41,14 @@ std::unique_ptr<Fit> fit_until_clean(const Campaign& campaign, std::vector<Findi
     }
     fit->converge();
     if (fits == kMostFits || campaign.options.stop.stop_requested()) return fit;
-    const Changes changes(*fit);
-    found = find_sway_over_references(*fit, findings) || find_faulty_references(*fit, findings) ||
-            find_faulty_sensors(*fit, findings) || changes.find_jumps(findings);
-    if (!found || fits + 1 == kMostFits) found = changes.find_drift(findings) || found;
-    if (!found || fits + 1 == kMostFits) found = find_sway_over_sensors(*fit, findings) || found;
+    const auto misleaders = std::ranges::count_if(findings, &Findings::misled_the_crowd);
+    found = find_trouble(*fit, fits + 1 == kMostFits, findings);
     if (!found) return fit;
+    if (std::ranges::count_if(findings, &Findings::misled_the_crowd) == misleaders || 2 * fits > kMostFits) continue;
+    // What was found of the others while it had a say is void.
+    for (std::size_t sensor = 0; sensor < findings.size(); ++sensor) {
+      if (!findings[sensor].misled_the_crowd) findings[sensor] = flat_values[sensor];
+    }
   }
 }
 

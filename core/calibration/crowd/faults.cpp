@@ -121,12 +121,29 @@ std::vector<Suspect> suspects_in(Record record, const Following& whole, bool oth
   return stretches;
 }
 
+// One sensor that is in most cells, and sends noise, makes all the others seem to disagree.
+bool others_agree_without(const Fit& fit, std::uint32_t index) {
+  constexpr std::size_t kLeastPairs = 50;
+  const std::vector<Observation>& observations = fit.network().observations;
+  std::vector<double> firsts;
+  std::vector<double> seconds;
+  for (std::size_t k = 1; k < observations.size(); k += 1 + observations.size() / 100'000) {
+    if (observations[k - 1].cell != observations[k].cell || observations[k - 1].instrument == index ||
+        observations[k].instrument == index)
+      continue;
+    firsts.push_back(fit.model().problem.values[k - 1]);
+    seconds.push_back(fit.model().problem.values[k]);
+  }
+  return firsts.size() >= kLeastPairs && rank_correlation(firsts, seconds) > 0.6;
+}
+
 }  // namespace
 
 bool find_faulty_sensors(const Fit& fit, std::span<Findings> findings) {
   const unsigned threads = fit.threads();
   const Network& network = fit.network();
   const std::vector<Instrument>& instruments = network.instruments;
+  if (instruments.empty()) return false;
   std::vector<std::optional<Following>> following(instruments.size());
   std::vector<char> is_doubtful(instruments.size());
   parallel_for(instruments.size(), threads, [&](std::size_t index) {
@@ -141,11 +158,14 @@ bool find_faulty_sensors(const Fit& fit, std::span<Findings> findings) {
   for (const std::optional<Following>& whole : following) {
     if (whole) correlations.push_back(whole->correlation);
   }
-  const bool others_agree = quantile(correlations, 0.6) > 0.6;
+  const bool all_agree = quantile(correlations, 0.6) > 0.6;
+  const Instrument& busiest = *std::ranges::max_element(
+      instruments, {}, [](const Instrument& one) { return one.is_reference ? 0 : one.observations.size(); });
 
   std::vector<std::vector<Suspect>> found(instruments.size());
   parallel_for(instruments.size(), threads, [&](std::size_t index) {
     if (is_doubtful[index] == 0) return;
+    const bool others_agree = all_agree || (&instruments[index] == &busiest && others_agree_without(fit, index));
     found[index] =
         suspects_in(record_of(fit, instruments[index].observations), *following[index], others_agree, fit.spread());
     for (Suspect& suspect : found[index]) suspect.instrument = index;

@@ -16,6 +16,7 @@ struct Findings {
   std::vector<std::int64_t> jumps_ms;
   std::vector<const Attendance*> clipped;  // Sorted. Those in air that takes it to a floor or a ceiling.
   std::vector<const Attendance*> unheard;  // Sorted. Those in which it pulled a peer away from all the others.
+  bool misled_the_crowd = false;
   bool drifts = false;
 
   // Whether a fit may use it.

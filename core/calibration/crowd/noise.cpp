@@ -26,6 +26,15 @@ Noise::Noise(const Network& network, const Model& model, const Evaluation& at, u
   known_.typical.lasting.fill(known_.typical_variance);
   known_.instruments.assign(network.instruments.size(), known_.typical);
   known_.gap_variances.fill(known_.typical_variance);
+
+  constexpr double kLoudest = 4;  // Times the usual instrument.
+  std::vector<double> counts;
+  for (const Instrument& instrument : network.instruments) {
+    voices_.push_back(static_cast<double>(instrument.observations.size()));
+    if (voices_.back() > 0) counts.push_back(voices_.back());
+  }
+  const double most = kLoudest * quantile(counts, 0.75);
+  for (double& voice : voices_) voice = voice > most ? most / voice : 1;
 }
 
 double Noise::lasting_variance(std::uint32_t observation) const {

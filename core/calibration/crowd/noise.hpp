@@ -69,7 +69,8 @@ class Noise {
     };
 
     std::vector<Instrument> instruments;
-    double direct = 0;    // Observations.
+    double voices = 0;
+    double direct = 0;    // The voices of direct meetings.
     double observed = 0;  // Their squared standard residuals.
     std::array<double, 4> gap_pull{};
     std::array<double, 4> gap_information{};
@@ -101,6 +102,8 @@ class Noise {
   void make_room_for_repeats(const Lesson& lesson);
   void learn_shape(const Evaluation& at, const Lesson& lesson);
   void learn_tails();
+  template <class Value>
+  std::vector<double> poll(Value value) const;
   Lesson study(std::size_t first, std::size_t last, const Evaluation& at, double overfit) const;
 
   const Network& network_;
@@ -108,6 +111,8 @@ class Noise {
   unsigned threads_;
   std::vector<Comparison> comparisons_;
 
+  // For each instrument, how much each of its observations counts in what all share. None sets that by sheer volume.
+  std::vector<double> voices_;
   double zero_level_;
   Knowledge known_;
 };

@@ -30,11 +30,26 @@ void Noise::Lesson::operator+=(const Lesson& other) {
     add(sum.information, part.information);
     add(sum.evidence, part.evidence);
   }
+  voices += other.voices;
   direct += other.direct;
   observed += other.observed;
   add(gap_pull, other.gap_pull);
   add(gap_information, other.gap_information);
   add(shape, other.shape);
+}
+
+// value(k) for a sample of the observations, drawn by their voices.
+template <class Value>
+std::vector<double> Noise::poll(Value value) const {
+  std::vector<double> owed(voices_.size());
+  std::vector<double> answers = sample_of(comparisons_.size(), [&](std::size_t k) {
+    const std::uint32_t instrument = network_.observations[k].instrument;
+    if ((owed[instrument] += voices_[instrument]) <= 0) return kMissing;
+    --owed[instrument];
+    return value(k);
+  });
+  std::erase_if(answers, [](double answer) { return std::isnan(answer); });
+  return answers;
 }
 
 Noise::Lesson Noise::study(std::size_t first, std::size_t last, const Evaluation& at, double overfit) const {
@@ -43,6 +58,7 @@ Noise::Lesson Noise::study(std::size_t first, std::size_t last, const Evaluation
     const Observation& observation = network_.observations[k];
     const Comparison& comparison = comparisons_[k];
     Lesson::Instrument& own = lesson.instruments[observation.instrument];
+    const double voice = voices_[observation.instrument];
     const double precision = 1 / comparison.variance();
     const double per_own_variance = 1 / comparison.own_variance;
     const double per_shape = 1 / comparison.shape;
@@ -58,10 +74,10 @@ Noise::Lesson Noise::study(std::size_t first, std::size_t last, const Evaluation
       own.freedom += weight * (calm - 1.0);
     }
     if (is_direct(observation.kind)) {
-      ++lesson.direct;
-      lesson.observed += comparison.trust * z_squared;
-      own.inverse_counts += 1.0 / observation.count;
-      own.repeats_lever += comparison.shape * per_own_variance / observation.count;
+      lesson.direct += voice;
+      lesson.observed += voice * comparison.trust * z_squared;
+      own.inverse_counts += voice / observation.count;
+      own.repeats_lever += voice * comparison.shape * per_own_variance / observation.count;
     }
     if (observation.kind != MeetingKind::kSamePlace) {
       const double share = comparison.own_variance * precision;
@@ -77,7 +93,8 @@ Noise::Lesson Noise::study(std::size_t first, std::size_t last, const Evaluation
     }
     const double height = std::max(at.levels[observation.cell] - zero_level_, 0.0) / known_.typical_level;
     const double lever = std::min((square(height) - 1) * per_shape, 4.0);
-    add(lesson.shape, {lever, surprise, lever * lever, lever * surprise});
+    lesson.voices += voice;
+    add(lesson.shape, {voice * lever, voice * surprise, voice * lever * lever, voice * lever * surprise});
   }
   return lesson;
 }
@@ -103,7 +120,7 @@ double Noise::learn(const Evaluation& at, double parameters) {
 
   const double before = known_.typical_variance;
   known_.least_variance = spare - parameters < 0.5 ? square(kUnknownNoise) : kRounding;
-  known_.typical_variance = median(sample_of(comparisons_.size(), [&](std::size_t k) {
+  known_.typical_variance = median(poll([&](std::size_t k) {
     return variance_of(network_.observations[k], known_.instruments[network_.observations[k].instrument]);
   }));
   // Weights too far apart would freeze the loosest link where it is, since rounding hides its pull.
@@ -171,7 +188,7 @@ void Noise::learn_shape(const Evaluation& at, const Lesson& lesson) {
     return;
   }
   const auto [x, y, xx, xy] = lesson.shape;
-  const double mean_x = x / static_cast<double>(comparisons_.size());
+  const double mean_x = x / lesson.voices;
   if (known_.rejects)
     known_.level_share = std::clamp(known_.level_share + (xy - mean_x * y) / (xx - mean_x * x + 50), 0.0, 0.9);
   known_.typical_level = quantile(heights, 0.5);
@@ -181,8 +198,7 @@ void Noise::learn_shape(const Evaluation& at, const Lesson& lesson) {
 void Noise::learn_tails() {
   constexpr double kNormalRatio = 2.906;
   if (!known_.rejects) return;
-  std::vector<double> sizes =
-      sample_of(comparisons_.size(), [&](std::size_t k) { return std::sqrt(comparisons_[k].z_squared()); });
+  std::vector<double> sizes = poll([&](std::size_t k) { return std::sqrt(comparisons_[k].z_squared()); });
   const double far = quantile(sizes, 0.95) + 1e-3;
   known_.freedom = 1 / std::clamp(std::log(far / (quantile(sizes, 0.5) + 1e-3) / kNormalRatio), 1.0 / 30, 1.0 / 3);
 }

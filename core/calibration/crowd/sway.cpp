@@ -1,6 +1,7 @@
 #include "core/calibration/crowd/sway.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -76,6 +77,13 @@ Story story_of(std::span<const Miss> misses, Counts counts) {
   return {sum.mean_x(), sum.weight()};
 }
 
+// Between one peer's story and the others'.
+struct Gap {
+  double pull = 0;  // How far it moves the fit, as a share of the level.
+  double standard_errors = 0;
+};
+using Gaps = std::array<Gap, 6>;
+
 // What one peer says of those observations, and what the others do. The fit's distrust of either counts for nothing.
 class Dispute {
  public:
@@ -104,32 +112,30 @@ class Dispute {
     }
   }
 
-  // A lie may be told only of high values, or only for a while.
-  bool is_serious(double standard_errors) const {
-    if (witnesses_.size() < kLeastOthers || by_peer_.empty()) return false;
-    const auto of_peer = [&](auto field, double share) {
+  bool has_witnesses() const { return witnesses_.size() >= kLeastOthers && !by_peer_.empty(); }
+
+  // A lie may be told only of high values, or only for a while. So there is a gap for each of several parts.
+  Gaps gaps() const {
+    const auto within = [&](auto field, double from, double to) {
       std::vector<double> values =
           sample_of(by_peer_.size(), [&](std::size_t k) { return static_cast<double>(by_peer_[k].*field); });
-      return quantile(values, share);
+      const Range range{from > 0 ? quantile(values, from) : -kInfinity, to < 1 ? quantile(values, to) : kInfinity};
+      return gap([&](const Miss& miss) { return range.contains(static_cast<double>(miss.*field)); });
     };
-    const auto within = [&](auto field, double from, double to) {
-      const Range range{from > 0 ? of_peer(field, from) : -kInfinity, to < 1 ? of_peer(field, to) : kInfinity};
-      return pulls([&](const Miss& miss) { return range.contains(static_cast<double>(miss.*field)); }, standard_errors);
-    };
-    return within(&Miss::level, 0, 1) || within(&Miss::level, 0, 0.4) || within(&Miss::level, 0.6, 1) ||
-           within(&Miss::time_ms, 0, 0.3) || within(&Miss::time_ms, 0.3, 0.7) || within(&Miss::time_ms, 0.7, 1);
+    return {within(&Miss::level, 0, 1),     within(&Miss::level, 0, 0.4),     within(&Miss::level, 0.6, 1),
+            within(&Miss::time_ms, 0, 0.3), within(&Miss::time_ms, 0.3, 0.7), within(&Miss::time_ms, 0.7, 1)};
   }
 
  private:
   template <class Counts>
-  bool pulls(Counts counts, double standard_errors) const {
+  Gap gap(Counts counts) const {
     constexpr double kOthersError = 0.01;  // Of their own calibrations.
     const Story peer = story_of(by_peer_, counts);
     const Story others = story_of(by_others_, counts);
-    if (!(peer.information > 0 && others.information > 0)) return false;
-    const double gap = std::abs(peer.miss - others.miss);
-    return gap * peer.information / (peer.information + others.information) > kHarmlessPull &&
-           gap > standard_errors * std::sqrt(1 / peer.information + 1 / others.information + square(kOthersError));
+    if (!(peer.information > 0 && others.information > 0)) return {};
+    const double size = std::abs(peer.miss - others.miss);
+    return {size * peer.information / (peer.information + others.information),
+            size / std::sqrt(1 / peer.information + 1 / others.information + square(kOthersError))};
   }
 
   std::vector<Miss> by_peer_;
@@ -137,12 +143,43 @@ class Dispute {
   std::set<std::uint32_t> witnesses_;
 };
 
-std::vector<std::uint32_t> dissenters_from(const Fit& fit, Observations observations, double standard_errors) {
-  std::vector<std::uint32_t> peers = busy_peers(fit.network(), observations, 0,
-                                                [&](std::uint32_t k) { return 1 / fit.comparisons()[k].own_variance; });
-  std::erase_if(peers,
-                [&](std::uint32_t peer) { return !Dispute(fit, observations, peer).is_serious(standard_errors); });
-  return peers;
+struct Dissent {
+  std::uint32_t peer = 0;
+  Gaps gaps;
+
+  bool is_serious(double standard_errors) const {
+    return std::ranges::any_of(
+        gaps, [&](Gap gap) { return gap.pull > kHarmlessPull && gap.standard_errors > standard_errors; });
+  }
+};
+
+// One for each busy peer, however slight, the strongest pull first.
+std::vector<Dissent> dissents_from(const Fit& fit, Observations observations) {
+  std::vector<Dissent> dissents;
+  for (const std::uint32_t peer : busy_peers(fit.network(), observations, 0,
+                                             [&](std::uint32_t k) { return 1 / fit.comparisons()[k].own_variance; })) {
+    if (const Dispute dispute(fit, observations, peer); dispute.has_witnesses())
+      dissents.push_back({peer, dispute.gaps()});
+  }
+  std::ranges::stable_sort(dissents, std::greater{},
+                           [](const Dissent& dissent) { return std::ranges::max(dissent.gaps, {}, &Gap::pull).pull; });
+  return dissents;
+}
+
+// Small lies to many add up to a chi-square, where none alone would show. No one dissent can make up the sum.
+bool add_up(std::span<const Gaps> dissents) {
+  constexpr double kMostOfOne = 9;
+  const auto count = static_cast<double>(dissents.size());
+  for (std::size_t part = 0; part < Gaps{}.size(); ++part) {
+    double chi_square = 0;
+    double pull = 0;
+    for (const Gaps& gaps : dissents) {
+      chi_square += std::min(square(gaps[part].standard_errors), kMostOfOne);
+      pull += gaps[part].pull;
+    }
+    if (chi_square > count + 10 + 4 * std::sqrt(2 * count) && pull > kHarmlessPull * count) return true;
+  }
+  return false;
 }
 
 // An instrument's observations in the cells that hold a peer of that kind.
@@ -179,7 +216,8 @@ bool keep_from_the_crowd(const Network& network, std::uint32_t index, std::span<
     return !network.instruments[other].is_reference &&
            2 * beside_references[other] < network.instruments[other].observations.size();
   };
-  return leave_out(network, shared_with(network, index, is_of_the_crowd), findings);
+  if (!leave_out(network, shared_with(network, index, is_of_the_crowd), findings)) return false;
+  return findings[network.instruments[index].sensor].misled_the_crowd = true;
 }
 
 // The one with more meetings elsewhere stays away. Two that are nearly always together have no second face to show.
@@ -206,34 +244,47 @@ bool find_sway_over_references(const Fit& fit, std::span<Findings> findings) {
   }
   bool found = false;
   for (const auto& [group, observations] : by_group) {
-    for (const std::uint32_t peer : dissenters_from(fit, observations, kStandardErrors))
-      found = keep_from_the_crowd(network, peer, findings) || found;
+    const auto is_kept_away = [&](const Dissent& dissent) {
+      return dissent.is_serious(kStandardErrors) && keep_from_the_crowd(network, dissent.peer, findings);
+    };
+    found = std::ranges::any_of(dissents_from(fit, observations), is_kept_away) || found;
   }
   return found;
 }
 
 bool find_sway_over_sensors(const Fit& fit, std::span<Findings> findings) {
   constexpr double kStandardErrors = 4;  // More, since there are many sensors to ask.
-  constexpr std::size_t kEnoughAccusers = 3;
+
   const Network& network = fit.network();
   const Network& outline = fit.outline();
-  std::vector<std::vector<std::uint32_t>> dissenters(network.instruments.size());
-  parallel_for(dissenters.size(), fit.threads(), [&](std::size_t index) {
+  std::vector<std::vector<Dissent>> dissents(network.instruments.size());
+  parallel_for(dissents.size(), fit.threads(), [&](std::size_t index) {
     if (network.instruments[index].is_reference) return;
     // A look at the excerpt spares most instruments of a large crowd the full one.
     if (fit.has_excerpt() &&
         busy_peers(outline, outline.instruments[index].observations, 1, [](std::uint32_t) { return 1.0; }).empty())
       return;
-    dissenters[index] = dissenters_from(fit, network.instruments[index].observations, kStandardErrors);
+    dissents[index] = dissents_from(fit, network.instruments[index].observations);
   });
-  std::vector<std::size_t> accusers(dissenters.size());
+  std::map<std::uint32_t, std::vector<Gaps>> by_peer;
+  for (const std::vector<Dissent>& own : dissents) {
+    for (const Dissent& dissent : own) by_peer[dissent.peer].push_back(dissent.gaps);
+  }
+  // A liar is among everybody else's witnesses, so only the busiest case is decided at a time.
+  std::vector<std::pair<std::size_t, std::uint32_t>> misleaders;
+  for (const auto& [peer, gaps] : by_peer) {
+    if (add_up(gaps)) misleaders.emplace_back(gaps.size(), peer);
+  }
+  std::ranges::sort(misleaders, std::greater{});
+  if (std::ranges::any_of(misleaders,
+                          [&](const auto& one) { return keep_from_the_crowd(network, one.second, findings); }))
+    return true;
   bool found = false;
-  for (std::uint32_t index = 0; index < dissenters.size(); ++index) {
-    for (const std::uint32_t peer : dissenters[index]) {
-      if (!part(network, index, peer, findings)) continue;
-      found = true;
-      if (++accusers[peer] == kEnoughAccusers) keep_from_the_crowd(network, peer, findings);
-    }
+  for (std::uint32_t index = 0; index < dissents.size(); ++index) {
+    const auto is_parted = [&](const Dissent& dissent) {
+      return dissent.is_serious(kStandardErrors) && part(network, index, dissent.peer, findings);
+    };
+    found = std::ranges::any_of(dissents[index], is_parted) || found;
   }
   return found;
 }
