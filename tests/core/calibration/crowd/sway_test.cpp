@@ -55,7 +55,7 @@ class OneLiar : public testing::TestWithParam<std::uint64_t> {
       if (std::abs(level - kAir) > std::max(0.06 * kAir, 3 * raw_sd / found.latest().gain)) far_off.push_back(sensor);
     }
     // The liar does use up the lonely visits that would have steadied a rider on the edge of the crowd.
-    EXPECT_LE(far_off.size(), 2);
+    EXPECT_LE(far_off.size(), kBikes / 20);
     EXPECT_THAT(far_off, Not(Contains(kFollowed)));
   }
 
