@@ -4,8 +4,12 @@
 #include <functional>
 #include <numeric>
 
+#include "core/support/runs.hpp"
+
 namespace crowdcal {
 namespace {
+
+constexpr std::size_t kLeastMeanRun = 8;
 
 template <class T>
 void append_range(std::vector<T>& to, const std::vector<T>& from, std::size_t first, std::size_t last) {
@@ -63,12 +67,26 @@ void settle(Series& series) {
 
 std::vector<Series> split_by_sensor(const Batch& batch) {
   std::vector<std::size_t> counts(batch.sensor_names.size());
-  for (const std::uint32_t sensor : batch.sensor) ++counts[sensor];
+  // A sensor's rows mostly come together, and are then copied together. Where they do not, there are no runs.
+  std::vector<std::size_t> run_ends;
+  for_each_run(batch.sensor, std::identity{}, [&](std::span<const std::uint32_t> run) {
+    counts[run[0]] += run.size();
+    if (run_ends.size() <= batch.sensor.size() / kLeastMeanRun)
+      run_ends.push_back(run.data() + run.size() - batch.sensor.data());
+  });
+  if (run_ends.size() > batch.sensor.size() / kLeastMeanRun) run_ends.clear();
   std::vector<Series> parts(counts.size());
 
   const auto deal = [&](const auto& values, auto destination) {
     for (std::size_t sensor = 0; sensor < parts.size(); ++sensor) destination(parts[sensor]).reserve(counts[sensor]);
-    for (std::size_t row = 0; row < values.size(); ++row) destination(parts[batch.sensor[row]]).push_back(values[row]);
+    if (run_ends.empty()) {
+      for (std::size_t row = 0; row < values.size(); ++row)
+        destination(parts[batch.sensor[row]]).push_back(values[row]);
+    }
+    for (std::size_t first = 0; const std::size_t last : run_ends) {
+      append_range(destination(parts[batch.sensor[first]]), values, first, last);
+      first = last;
+    }
   };
   deal(batch.rows.time_ms, std::mem_fn(&Series::time_ms));
   deal(batch.rows.lat, std::mem_fn(&Series::lat));

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -16,17 +17,15 @@ std::string_view unguarded(std::string_view field) {
   return field.starts_with('\'') && looks_like_formula(field) ? field.substr(1) : field;
 }
 
-// The lowest bit set is in the first of the word's bytes that equals `wanted`.
-std::uint64_t match_byte(std::uint64_t word, char wanted) {
-  constexpr std::uint64_t kOnes = 0x0101010101010101;
-  const std::uint64_t difference = word ^ (kOnes * static_cast<unsigned char>(wanted));
-  return (difference - kOnes) & ~difference & (kOnes << 7);
-}
+// Compilers turn this into SSE2 or NEON.
+using Bytes [[gnu::vector_size(16)]] = char;
 
 }  // namespace
 
 CsvRows::CsvRows(std::string_view text, char delimiter, std::size_t first_line)
-    : at_(text.data()), end_(text.data() + text.size()), delimiter_(delimiter), next_line_(first_line) {}
+    : at_(text.data()), end_(text.data() + text.size()), delimiter_(delimiter), next_line_(first_line) {
+  fields_.reserve(16);
+}
 
 bool CsvRows::next() {
   while (at_ != end_ && !fault_) {
@@ -44,10 +43,12 @@ bool CsvRows::has_text_from(std::size_t column) const {
 
 inline const char* CsvRows::field_end(const char* from) const {
   if constexpr (std::endian::native == std::endian::little) {
-    for (std::uint64_t word = 0; end_ - from >= 8; from += 8) {
-      std::memcpy(&word, from, 8);
-      const std::uint64_t found = match_byte(word, delimiter_) | match_byte(word, '\n') | match_byte(word, '\r');
-      if (found != 0) return from + std::countr_zero(found) / 8;
+    for (Bytes bytes; end_ - from >= 16; from += 16) {
+      std::memcpy(&bytes, from, 16);
+      const auto [low, high] =
+          std::bit_cast<std::array<std::uint64_t, 2>>((bytes == delimiter_) | (bytes == '\n') | (bytes == '\r'));
+      if (low != 0) return from + std::countr_zero(low) / 8;
+      if (high != 0) return from + 8 + std::countr_zero(high) / 8;
     }
   }
   while (from != end_ && *from != delimiter_ && *from != '\n' && *from != '\r') ++from;
@@ -58,20 +59,18 @@ bool CsvRows::read_row() {
   fields_.clear();
   if (!unescaped_.empty()) unescaped_.clear();
   line_ = next_line_;
-  for (;; ++at_) {
-    const char* end = field_end(at_);
-    std::string_view field(at_, end);
-    if (!field.empty() && (field.front() <= '\'' || !is_plain(field.front()) || !is_plain(field.back()))) {
-      field = unguarded(trimmed(field));
-      if (field.starts_with('"') && read_quoted(std::find(at_, end, '"'))) {
-        if (at_ != end_ && *at_ == delimiter_ && size() < kMaxCsvColumns) continue;
-        break;
-      }
+  __builtin_prefetch(at_ + std::min<std::ptrdiff_t>(end_ - at_, 1024));
+  for (const char* at = at_;; ++at) {
+    const char* end = field_end(at);
+    if (at != end && (*at <= '\'' || !is_plain(*at) || !is_plain(end[-1]))) [[unlikely]] {
+      at = read_dressed({at, end});
       if (fault_) return false;
+    } else {
+      fields_.emplace_back(at, end);
+      at = end;
     }
-    fields_.emplace_back(field.data(), field.size());
-    at_ = end;
-    if (at_ == end_ || *at_ != delimiter_ || size() == kMaxCsvColumns) break;
+    at_ = at;
+    if (at == end_ || *at != delimiter_ || size() == kMaxCsvColumns) break;
   }
   if (at_ != end_ && *at_ == delimiter_) {
     fault_ = Failure{fmt::format("line {} has more than {} columns", line_, kMaxCsvColumns)};
@@ -81,6 +80,14 @@ bool CsvRows::read_row() {
   if (at_ != end_ && *at_ == '\n') ++at_;
   ++next_line_;
   return true;
+}
+
+// A field that may have spaces, quotes or a guard around it. Returns where it ends.
+const char* CsvRows::read_dressed(std::string_view text) {
+  const std::string_view field = unguarded(trimmed(text));
+  if (field.starts_with('"') && read_quoted(text.data() + text.find('"'))) return at_;
+  fields_.push_back(field);
+  return text.data() + text.size();
 }
 
 // False if the quote turns out to be part of an unquoted field, or is never closed.
@@ -97,7 +104,7 @@ bool CsvRows::read_quoted(const char* quote) {
     return false;
   }
   if (field.find('"') != std::string_view::npos) {
-    std::string& plain = unescaped_.emplace_back();
+    std::string& plain = unescaped_.emplace_front();
     for (std::size_t at = 0; at < field.size(); at += field[at] == '"' ? 2 : 1) plain += field[at];
     field = plain;
   }

@@ -58,15 +58,20 @@ std::optional<std::size_t> CsvTable::find(std::initializer_list<std::string_view
 
 std::vector<DecimalMark> CsvTable::decimal_marks() const {
   std::vector<DecimalMark> marks(header.size(), DecimalMark::kUnknown);
-  const bool may_hold_commas = body.find(delimiter == ',' ? '"' : ',') != std::string_view::npos;
+  // Without a comma in any field the marks change nothing. A large file is searched for one only as a last resort.
+  const auto has_no_commas = [&] { return body.find(delimiter == ',' ? '"' : ',') == std::string_view::npos; };
+  if (body.size() < kHeaderSearchBytes && has_no_commas()) return marks;
   CsvRows row = rows();
-  for (std::size_t count = 0; may_hold_commas && count < kDecimalSampleRows && row.next(); ++count) {
+  for (std::size_t count = 0; count < kDecimalSampleRows && row.next(); ++count) {
     for (std::size_t column = 0; column < std::min(marks.size(), row.size()); ++column) {
       if (marks[column] == DecimalMark::kUnknown) marks[column] = decimal_mark_of(row[column]);
     }
   }
   const bool points = std::ranges::count(marks, DecimalMark::kPoint) > 0;
-  if (points != (std::ranges::count(marks, DecimalMark::kComma) > 0)) {
+  const bool commas = std::ranges::count(marks, DecimalMark::kComma) > 0;
+  if (commas && has_no_commas()) {
+    std::ranges::fill(marks, DecimalMark::kUnknown);
+  } else if (points != commas) {
     std::ranges::fill(marks, points ? DecimalMark::kPoint : DecimalMark::kComma);
   }
   return marks;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
+#include <forward_list>
 #include <functional>
 #include <initializer_list>
 #include <optional>
@@ -39,6 +39,7 @@ class CsvRows {
 
  private:
   bool read_row();
+  const char* read_dressed(std::string_view text);
   bool read_quoted(const char* quote);
   const char* field_end(const char* from) const;
 
@@ -48,7 +49,7 @@ class CsvRows {
   std::size_t line_ = 0;
   std::size_t next_line_;
   std::vector<std::string_view> fields_;
-  std::deque<std::string> unescaped_;
+  std::forward_list<std::string> unescaped_;
   std::optional<Failure> fault_;
 };
 

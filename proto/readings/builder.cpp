@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "proto/readings/merge.hpp"
+#include "proto/text/plain.hpp"
 #include "proto/text/text.hpp"
 
 namespace crowdcal {
@@ -64,7 +66,7 @@ BatchBuilder::Field BatchBuilder::make_field(std::string_view spelling) {
 
 void BatchBuilder::begin_row(std::size_t row) {
   row_ = row;
-  slots_ = {};
+  for (Slot& held : slots_) held.field = nullptr;
   time_ms_.reset();
   time_hint_ = "";
   for (const std::size_t value : pending_values_) values_[value].pending = kMissing;
@@ -72,43 +74,39 @@ void BatchBuilder::begin_row(std::size_t row) {
   error_.reset();
 }
 
-void BatchBuilder::take(const Field& field, std::string_view text) {
-  if (text.empty()) return;
-  if (field.kind == FieldKind::kValue) return take_value(field, text);
-  Slot& held = slot(field.kind);
-  if (held.field == nullptr || field.rank < held.field->rank) {
-    held = {&field, text};
-  } else if (field.rank == held.field->rank && text != held.text) {
-    reject(field.spelling, fmt::format("it is given twice, as {} and {}", in_quotes(held.text), in_quotes(text)));
-  }
+void BatchBuilder::reject_twice(const Field& field, std::string_view text) {
+  reject(field.spelling,
+         fmt::format("it is given twice, as {} and {}", in_quotes(slot(field.kind).text), in_quotes(text)));
 }
 
 void BatchBuilder::take_value(const Field& field, std::string_view text) {
+  double number = field.decimal == DecimalMark::kComma ? kMissing : plain_number(text);
+  if (std::isnan(number)) number = read_number(field, text);
+  if (std::isnan(number)) return;
   Value& value = values_[field.value];
-  const std::optional<double> number = csv_ ? parse_number(text, field.decimal) : parse_number(text);
-  if (!number) {
-    if (field.numeric) return reject_number(field, text);
-    value.had_text = true;
-  } else if (std::isnan(*number)) {
-    return;
-  } else if (field.name_fault) {
+  if (field.name_fault) {
     reject(field.spelling, "its name " + *field.name_fault);
   } else if (std::isnan(value.pending)) {
-    value.pending = *number;
+    value.pending = number;
     pending_values_.push_back(field.value);
-  } else if (value.pending != *number) {
+  } else if (value.pending != number) {
     reject(field.spelling,
-           fmt::format("{} is given twice, as {} and {}", in_quotes(value.column.name), value.pending, *number));
+           fmt::format("{} is given twice, as {} and {}", in_quotes(value.column.name), value.pending, number));
   }
 }
 
-void BatchBuilder::reject_number(const Field& field, std::string_view text) {
-  if (csv_ != nullptr && parse_number(text, DecimalMark::kComma)) {
+double BatchBuilder::read_number(const Field& field, std::string_view text) {
+  if (const std::optional<double> number = csv_ ? parse_number(text, field.decimal) : parse_number(text))
+    return *number;
+  if (!field.numeric) {
+    values_[field.value].had_text = true;
+  } else if (csv_ != nullptr && parse_number(text, DecimalMark::kComma)) {
     reject(field.spelling, fmt::format("the comma in {} may mark decimals or thousands; pass {} or {}", in_quotes(text),
                                        csv_->spell("decimal", "comma"), csv_->spell("decimal", "point")));
   } else {
     reject(field.spelling, in_quotes(text) + " is not a finite number");
   }
+  return kMissing;
 }
 
 void BatchBuilder::take_time(std::int64_t time_ms, std::string_view hint) {
@@ -125,30 +123,32 @@ std::string_view BatchBuilder::sensor_name() {
   return csv_ != nullptr && !csv_->sensor.empty() ? csv_->sensor : options_.sensor;
 }
 
-std::int64_t BatchBuilder::judge_time() {
+inline std::int64_t BatchBuilder::judge_time() {
   const Slot& held = slot(FieldKind::kTime);
-  const bool is_text = !time_ms_;
-  if (is_text) {
+  if (!time_ms_ && held.field == nullptr) {
+    reject("time", "the reading has no time");
+    return 0;
+  }
+  std::int64_t time_ms = time_ms_ ? *time_ms_ : plain_time(held.text);
+  if (!time_ms_ && time_ms == kBeforeAll) {
     static const TimeStyle self_contained;
-    if (held.field == nullptr) {
-      reject("time", "the reading has no time");
-      return 0;
-    }
     const Result<std::int64_t, TimeFault> parsed = parse_time(held.text, csv_ ? csv_->times : self_contained);
     if (!parsed) {
       reject_time(parsed.error());
       return 0;
     }
-    time_ms_ = *parsed;
+    time_ms = *parsed;
   }
-  if (*time_ms_ < kYear2000Ms || *time_ms_ > options_.now_ms + kDayMs) {
-    const bool has_option = csv_ != nullptr && *time_ms_ >= kYear2000Ms * 1000;
-    reject("time",
-           fmt::format("{} is {}: {}{}{}", is_text ? in_quotes(held.text) : format_time(*time_ms_),
-                       *time_ms_ < kYear2000Ms ? "before 2000" : "more than a day ahead", likely_cause(*time_ms_),
-                       time_hint_, has_option ? "; if so, pass " + csv_->spell("epoch", "ms") : ""));
-  }
-  return *time_ms_;
+  if (time_ms < kYear2000Ms || time_ms > options_.now_ms + kDayMs) reject_year(time_ms);
+  return time_ms;
+}
+
+void BatchBuilder::reject_year(std::int64_t time_ms) {
+  const bool has_option = csv_ != nullptr && time_ms >= kYear2000Ms * 1000;
+  reject("time",
+         fmt::format("{} is {}: {}{}{}", time_ms_ ? format_time(time_ms) : in_quotes(slot(FieldKind::kTime).text),
+                     time_ms < kYear2000Ms ? "before 2000" : "more than a day ahead", likely_cause(time_ms), time_hint_,
+                     has_option ? "; if so, pass " + csv_->spell("epoch", "ms") : ""));
 }
 
 void BatchBuilder::reject_time(TimeFault fault) {
@@ -165,15 +165,20 @@ void BatchBuilder::reject_time(TimeFault fault) {
   reject("time", describe(fault, slot(FieldKind::kTime).text) + way_out);
 }
 
-Position BatchBuilder::judge_position() {
+double BatchBuilder::read_degrees(const Slot& held, std::string_view name, double limit) {
+  const std::optional<double> number = parse_degrees(held.text);
+  if (!number || (std::abs(*number) > limit && *number != kNoFixDegrees)) {
+    reject(name, fmt::format("{} is not a number of degrees from -{} to {}", in_quotes(held.text), limit, limit));
+  }
+  return number.value_or(kMissing);
+}
+
+inline Position BatchBuilder::judge_position() {
   const auto degrees = [&](FieldKind kind, std::string_view name, double limit) {
     const Slot& held = slot(kind);
     if (held.field == nullptr) return kMissing;
-    const std::optional<double> number = parse_degrees(held.text);
-    if (!number || (std::abs(*number) > limit && *number != kNoFixDegrees)) {
-      reject(name, fmt::format("{} is not a number of degrees from -{} to {}", in_quotes(held.text), limit, limit));
-    }
-    return number.value_or(kMissing);
+    const double plain = plain_number(held.text);
+    return std::abs(plain) <= limit ? plain : read_degrees(held, name, limit);
   };
   Position position{degrees(FieldKind::kLat, "lat", 90), degrees(FieldKind::kLon, "lon", 180)};
   if (position.lat == kNoFixDegrees || position.lon == kNoFixDegrees) position = {};
@@ -182,6 +187,44 @@ Position BatchBuilder::judge_position() {
            "half of the position is missing; give both lat and lon, or neither");
   }
   return csv_ != nullptr && csv_->position && !position.is_fix() ? *csv_->position : position;
+}
+
+bool BatchBuilder::add_sensor(std::string_view sensor) {
+  Batch& batch = decoded_.batch;
+  if (const auto known = sensor_indices_.find(sensor); known != sensor_indices_.end()) {
+    batch.sensor.push_back(known->second);
+  } else if (const std::optional<std::string> fault = path_name_fault(sensor)) {
+    reject("sensor", sensor.empty() ? "the reading names no sensor" : "the name " + in_quotes(sensor) + " " + *fault);
+  } else {
+    sensor_indices_.emplace(sensor, batch.sensor_names.size());
+    batch.sensor.push_back(batch.sensor_names.size());
+    batch.sensor_names.emplace_back(sensor);
+  }
+  return !error_;
+}
+
+inline void BatchBuilder::accept(std::string_view sensor, std::int64_t time_ms, Position position) {
+  Batch& batch = decoded_.batch;
+  const std::size_t row = batch.rows.size();
+  if (row > 0 && batch.sensor_names[batch.sensor.back()] == sensor) {
+    batch.sensor.push_back(batch.sensor.back());
+  } else if (!add_sensor(sensor)) {
+    return;
+  }
+  if (row == 0) reserve_rows(batch, expected_rows_);
+  batch.rows.time_ms.push_back(time_ms);
+  batch.rows.lat.push_back(position.lat);
+  batch.rows.lon.push_back(position.lon);
+
+  for (const std::size_t index : pending_values_) filled_values_ += values_[index].column.values.empty() ? 1 : 0;
+  if (filled_values_ > options_.limits.value_names) return exceed(options_.limits.value_names, "names of values");
+  if (filled_values_ * (row + 1) > options_.limits.cells) return exceed(options_.limits.cells, "rows times names");
+  for (const std::size_t index : pending_values_) {
+    std::vector<double>& values = values_[index].column.values;
+    if (values.empty()) values.reserve(std::min(expected_rows_, options_.limits.cells / values_.size()));
+    if (values.size() < row) values.resize(row, kMissing);
+    values.push_back(values_[index].pending);
+  }
 }
 
 bool BatchBuilder::end_row() {
@@ -196,42 +239,6 @@ bool BatchBuilder::end_row() {
   if (error_) record_rejection(sensor);
   if (decoded_.accepted() + decoded_.rejected() > options_.limits.rows) exceed(options_.limits.rows, "rows");
   return !failure_;
-}
-
-void BatchBuilder::accept(std::string_view sensor, std::int64_t time_ms, Position position) {
-  Batch& batch = decoded_.batch;
-  const std::size_t row = batch.rows.size();
-  if (row > 0 && batch.sensor_names[batch.sensor.back()] == sensor) {
-    batch.sensor.push_back(batch.sensor.back());
-  } else if (const auto known = sensor_indices_.find(sensor); known != sensor_indices_.end()) {
-    batch.sensor.push_back(known->second);
-  } else if (const std::optional<std::string> fault = path_name_fault(sensor)) {
-    return reject("sensor",
-                  sensor.empty() ? "the reading names no sensor" : "the name " + in_quotes(sensor) + " " + *fault);
-  } else {
-    sensor_indices_.emplace(sensor, batch.sensor_names.size());
-    batch.sensor.push_back(batch.sensor_names.size());
-    batch.sensor_names.emplace_back(sensor);
-  }
-  if (row == 0) {
-    batch.sensor.reserve(expected_rows_);
-    batch.rows.time_ms.reserve(expected_rows_);
-    batch.rows.lat.reserve(expected_rows_);
-    batch.rows.lon.reserve(expected_rows_);
-  }
-  batch.rows.time_ms.push_back(time_ms);
-  batch.rows.lat.push_back(position.lat);
-  batch.rows.lon.push_back(position.lon);
-
-  for (const std::size_t index : pending_values_) filled_values_ += values_[index].column.values.empty() ? 1 : 0;
-  if (filled_values_ > options_.limits.value_names) return exceed(options_.limits.value_names, "names of values");
-  if (filled_values_ * (row + 1) > options_.limits.cells) return exceed(options_.limits.cells, "rows times names");
-  for (const std::size_t index : pending_values_) {
-    std::vector<double>& values = values_[index].column.values;
-    if (values.empty()) values.reserve(std::min(expected_rows_, options_.limits.cells / values_.size()));
-    if (values.size() < row) values.resize(row, kMissing);
-    values.push_back(values_[index].pending);
-  }
 }
 
 void BatchBuilder::record_rejection(std::string_view sensor) {

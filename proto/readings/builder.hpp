@@ -37,11 +37,20 @@ class BatchBuilder {
 
   void begin_row(std::size_t row);
   // The text must last until end_row().
-  void take(const Field& field, std::string_view text);
+  void take(const Field& field, std::string_view text) {
+    if (text.empty()) return;
+    if (field.kind == FieldKind::kValue) return take_value(field, text);
+    Slot& held = slot(field.kind);
+    if (held.field == nullptr || field.rank < held.field->rank) {
+      held = {&field, text};
+    } else if (field.rank == held.field->rank && text != held.text) {
+      reject_twice(field, text);
+    }
+  }
   // A time that the protocol gives as a number. `hint` ends the message if it is an impossible one.
   void take_time(std::int64_t time_ms, std::string_view hint = "");
   // The first cause is the one reported.
-  void reject(std::string_view field, std::string message);
+  [[gnu::cold]] void reject(std::string_view field, std::string message);
   // False once a limit is passed, when the decoder should stop and finish.
   bool end_row();
 
@@ -75,15 +84,19 @@ class BatchBuilder {
 
   Field make_field(std::string_view spelling);
   void take_value(const Field& field, std::string_view text);
-  void reject_number(const Field& field, std::string_view text);
+  [[gnu::cold]] void reject_twice(const Field& field, std::string_view text);
+  double read_number(const Field& field, std::string_view text);
+  double read_degrees(const Slot& held, std::string_view name, double limit);
   Slot& slot(FieldKind kind) { return slots_[static_cast<std::size_t>(kind)]; }
   std::string_view sensor_name();
   std::int64_t judge_time();
-  void reject_time(TimeFault fault);
+  [[gnu::cold]] void reject_time(TimeFault fault);
+  [[gnu::cold]] void reject_year(std::int64_t time_ms);
   Position judge_position();
+  bool add_sensor(std::string_view sensor);
   void accept(std::string_view sensor, std::int64_t time_ms, Position position);
-  void record_rejection(std::string_view sensor);
-  void exceed(std::size_t limit, std::string_view what);
+  [[gnu::cold]] void record_rejection(std::string_view sensor);
+  [[gnu::cold]] void exceed(std::size_t limit, std::string_view what);
 
   const DecodeOptions& options_;
   const CsvOptions* csv_;

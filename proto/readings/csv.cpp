@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 
 #include "core/support/parallel.hpp"
 #include "proto/readings/builder.hpp"
@@ -11,12 +13,13 @@
 namespace crowdcal {
 namespace {
 
-constexpr std::size_t kSmallestPartBytes = 1 << 20;
+constexpr std::size_t kPartBytes = 2 << 20;  // Its rows are still in the processor's cache when they are joined.
 
 class RowReader {
  public:
   RowReader(const CsvLayout& layout, const DecodeOptions& options)
       : layout_(layout), builder_(options, &layout.options), time_(builder_.field("time")) {
+    fields_.reserve(layout.uses.size());
     for (const CsvLayout::Use& use : layout.uses) {
       BatchBuilder::Field field = builder_.field(use.name);
       field.numeric = use.numeric;
@@ -94,32 +97,38 @@ std::size_t rows_in(std::size_t bytes, std::string_view body, const DecodeLimits
 }
 
 // Cuts the body at line breaks. If one is inside a quoted field, the part before it fails, and so does this.
-std::optional<Decoded> read_in_parts(const CsvLayout& layout, const DecodeOptions& options, std::size_t count) {
+std::optional<Decoded> read_in_parts(const CsvLayout& layout, const DecodeOptions& options) {
+  struct Part {
+    std::string_view text;
+    std::optional<Decoded> decoded;
+    std::size_t lines = 0;
+  };
   const std::string_view body = layout.table.body;
-  std::vector<std::size_t> starts = {0};
-  for (std::size_t part = 1; part < count; ++part) {
-    starts.push_back(std::min(body.find('\n', body.size() / count * part), body.size() - 1) + 1);
+  std::vector<Part> parts;
+  for (std::string_view rest = body; !rest.empty(); rest.remove_prefix(parts.back().text.size())) {
+    parts.push_back({rest.substr(0, std::min(rest.find('\n', kPartBytes), rest.size()) + 1)});
   }
-  starts.push_back(body.size());
 
-  std::vector<std::optional<DecodeResult>> parts(count);
-  std::vector<std::size_t> lines(count);
-  parallel_for(count, options.threads, [&](std::size_t part) {
-    const std::string_view text = body.substr(starts[part], starts[part + 1] - starts[part]);
-    CsvRows rows(text, layout.table.delimiter, 0);
-    // The first part makes room for the others.
-    parts[part] =
-        RowReader(layout, options).read(rows, rows_in(part == 0 ? body.size() : text.size(), body, options.limits));
-    lines[part] = rows.next_line();
-  });
-
-  Decoded whole;
+  DecodedParts joined(options.limits, rows_in(body.size(), body, options.limits));
+  std::size_t parts_joined = 0;
   std::size_t line = layout.table.body_line;
-  for (std::size_t part = 0; part < count; ++part) {
-    if (!*parts[part]) return std::nullopt;
-    append_decoded(whole, **std::move(parts[part]), line, options.limits);
-    line += lines[part];
-  }
+  std::mutex joining;
+  std::atomic<bool> failed = false;
+  parallel_for(parts.size(), options.threads, [&](std::size_t index) {
+    if (failed) return;
+    const std::string_view text = parts[index].text;
+    CsvRows rows(text, layout.table.delimiter, 0);
+    DecodeResult decoded = RowReader(layout, options).read(rows, rows_in(text.size(), text, options.limits));
+    if (!decoded) return failed.store(true);
+    const std::scoped_lock lock(joining);
+    parts[index] = {text, *std::move(decoded), rows.next_line()};
+    for (; parts_joined < parts.size() && parts[parts_joined].decoded; line += parts[parts_joined++].lines) {
+      joined.add(*std::move(parts[parts_joined].decoded), line);
+    }
+  });
+  if (failed) return std::nullopt;
+
+  Decoded whole = std::move(joined).finish();
   const std::size_t names = whole.batch.rows.columns.size();
   const bool fits = whole.accepted() + whole.rejected() <= options.limits.rows && names <= options.limits.value_names &&
                     names * whole.accepted() <= options.limits.cells;
@@ -128,8 +137,8 @@ std::optional<Decoded> read_in_parts(const CsvLayout& layout, const DecodeOption
 
 DecodeResult read_rows(const CsvLayout& layout, const DecodeOptions& options) {
   const std::string_view body = layout.table.body;
-  if (const std::size_t parts = std::min<std::size_t>(options.threads, body.size() / kSmallestPartBytes); parts > 1) {
-    if (std::optional<Decoded> whole = read_in_parts(layout, options, parts)) return *std::move(whole);
+  if (options.threads > 1 && body.size() > kPartBytes) {
+    if (std::optional<Decoded> whole = read_in_parts(layout, options)) return *std::move(whole);
   }
   CsvRows rows = layout.table.rows();
   return RowReader(layout, options).read(rows, rows_in(body.size(), body, options.limits));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "proto/text/plain.hpp"
 #include "proto/text/text.hpp"
 
 namespace crowdcal {
@@ -56,6 +57,10 @@ class LayoutFinder {
     return layout_.renamed(name) != name || vocabulary_.find(without_unit(name)) != nullptr;
   }
 
+  const Vocabulary::Meaning* meaning_without_unit(const Named& named) const {
+    return named.meaning != nullptr || named.name.empty() ? named.meaning : vocabulary_.find(without_unit(named.name));
+  }
+
   // The rows then start with the first that has a time in it.
   void replace_header(std::string_view text) {
     CsvTable& table = layout_.table;
@@ -77,6 +82,8 @@ class LayoutFinder {
     if (table.header.size() > 4 * decode_.limits.value_names) {
       return Failure{fmt::format("there are more than {} columns", 4 * decode_.limits.value_names)};
     }
+    columns_.reserve(table.header.size());
+    layout_.uses.reserve(table.header.size());
     for (const std::string& header : table.header) {
       const std::string_view name = layout_.renamed(header);
       if (!is_utf8(name))
@@ -137,7 +144,7 @@ class LayoutFinder {
     std::map<std::pair<int, int>, std::size_t> candidates;
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       const Named& named = columns_[column];
-      const Vocabulary::Meaning* meaning = named.meaning ? named.meaning : vocabulary_.find(without_unit(named.name));
+      const Vocabulary::Meaning* meaning = meaning_without_unit(named);
       if (meaning == nullptr || meaning->kind != kind) continue;
       const bool is_date = folded(without_unit(named.name)) == "date" || folded(named.name) == "dateutc";
       if (is_date) dates_.push_back(column);
@@ -211,7 +218,7 @@ class LayoutFinder {
   void match_without_unit(Named& named) {
     const Vocabulary::Meaning* meaning = vocabulary_.find(without_unit(named.name));
     const auto is_rival = [&](const Named& other) {
-      const Vocabulary::Meaning* theirs = other.meaning ? other.meaning : vocabulary_.find(without_unit(other.name));
+      const Vocabulary::Meaning* theirs = meaning_without_unit(other);
       return &other != &named && theirs != nullptr && theirs->name == meaning->name;
     };
     if (meaning == nullptr || meaning->kind != FieldKind::kValue || std::ranges::any_of(columns_, is_rival)) return;
@@ -240,12 +247,12 @@ class LayoutFinder {
     DateOrder shown = DateOrder::kUnknown;
     for (std::size_t count = 0; (needed || count < 3) && row.next(); ++count) {
       const std::string_view text = layout_.time_text(row, joined);
-      if (!needed) {
+      if (!needed && plain_time(text) == kBeforeAll) {
         const Result<std::int64_t, TimeFault> time = parse_time(text, style);
         needed = !time && time.error() == TimeFault::kNeedsOrder;
       }
-      const DateOrder order = date_order_of(text);
-      if (order == DateOrder::kUnknown || !needed) continue;
+      const DateOrder order = needed ? date_order_of(text) : DateOrder::kUnknown;
+      if (order == DateOrder::kUnknown) continue;
       if (shown != DateOrder::kUnknown && order != shown) return;
       shown = order;
     }

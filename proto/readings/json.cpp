@@ -15,6 +15,7 @@ namespace ondemand = simdjson::ondemand;
 using simdjson::error_code;
 
 constexpr std::string_view kJsonSpace = " \t\r\n";
+constexpr std::size_t kUsualReadingBytes = 64;
 
 // Whatever the body's form, as one array: JSON lines get commas where they have line breaks between objects, which no
 // valid document has. Every byte keeps its place, but for the bracket in front.
@@ -32,7 +33,7 @@ std::string as_array(std::string_view body, bool is_array) {
 }
 
 // The walk is lazy, and checks only what it is asked for.
-error_code check(ondemand::value value, int depth);
+[[gnu::noinline]] error_code check(ondemand::value value, int depth);
 
 // What stands unquoted must be a literal or a number. Python and JavaScript write NaN and Infinity too.
 bool is_scalar(std::string_view token) {
@@ -49,7 +50,14 @@ bool is_scalar(std::string_view token) {
 error_code read_text(ondemand::value value, int depth, std::string_view& text) {
   text = value.raw_json_token();
   if (text.starts_with('"')) {
-    SIMDJSON_TRY(value.get_string().get(text));
+    // Most strings hold no escape, and need not be copied.
+    const bool is_bare = text.size() > 1 && text.back() == '"' && text.find('\\') == std::string_view::npos;
+    if (is_bare) {
+      text = text.substr(1, text.size() - 2);
+      SIMDJSON_TRY(value.get_raw_json_string().error());
+    } else {
+      SIMDJSON_TRY(value.get_string().get(text));
+    }
   } else if (text.starts_with('{') || text.starts_with('[')) {
     text = text[0] == '{' ? "{...}" : "[...]";
     return check(value, depth + 1);
@@ -80,7 +88,7 @@ error_code check(ondemand::value value, int depth) {
   return simdjson::SUCCESS;
 }
 
-error_code read_reading(ondemand::value reading, BatchBuilder& builder) {
+[[gnu::flatten]] error_code read_reading(ondemand::value reading, BatchBuilder& builder) {
   std::string_view text;
   if (!reading.raw_json_token().starts_with('{')) {
     builder.reject("", "a reading must be an object");
@@ -170,6 +178,7 @@ std::optional<DecodeFailure> walk(std::string_view body, Read read) {
 
 DecodeResult decode_json(std::string_view body, const DecodeOptions& options) {
   BatchBuilder builder(options);
+  builder.reserve(std::min(options.limits.rows, body.size() / kUsualReadingBytes));
   const auto read = [&](std::size_t row, ondemand::value reading, bool& go_on) {
     builder.begin_row(row);
     SIMDJSON_TRY(read_reading(reading, builder));

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "core/data/basics.hpp"
+#include "proto/text/plain.hpp"
 #include "proto/text/text.hpp"
 
 namespace crowdcal {
@@ -56,17 +57,40 @@ std::optional<double> read_with(std::string text, char point) {
 // No spreadsheet writes a longer number.
 bool may_be_local_number(std::string_view text) { return text.size() < 64 && !text.empty() && !is_letter(text[0]); }
 
+// Most readings and positions were sent with a few decimals. Up to 15 digits, only one decimal reads as a given double,
+// so it is also the shortest.
+bool append_short_decimal(std::string& out, double value) {
+  constexpr std::uint64_t kUnit = 10'000'000;
+  const double size = std::abs(value);
+  if (size < 1e-4 || size >= 1e8) return false;
+  const auto steps = static_cast<std::uint64_t>(std::lrint(size * kUnit));
+  if (static_cast<double>(steps) / kUnit != size) return false;
+  std::array<char, 20> text{'-'};
+  char* const point = fmt::format_to(text.data() + (value < 0 ? 1 : 0), FMT_COMPILE("{}"), steps / kUnit);
+  char* end = fmt::format_to(point, FMT_COMPILE("{}"), kUnit + steps % kUnit);
+  *point = '.';  // Over the 1 that kept the fraction's leading zeros.
+  while (end[-1] == '0') --end;
+  out.append(text.data(), (end == point + 1 ? point : end) - text.data());
+  return true;
+}
+
 }  // namespace
+
+[[gnu::flatten]] double plain_number(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() && !std::isinf(value) ? value : kMissing;
+}
 
 std::optional<double> parse_number(std::string_view text) {
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc{} && end == text.data() + text.size()) {
-    return std::isinf(value) ? std::nullopt : std::optional(value);
-  }
+  if (const double value = plain_number(text); !std::isnan(value)) return value;
+  double special = 0;  // NaN has many spellings, such as "-nan(ind)".
+  const bool is_nan =
+      fast_float::from_chars(text.data(), text.data() + text.size(), special).ptr == text.data() + text.size() &&
+      std::isnan(special);
   const auto matches = [&](std::string_view word) { return same_but_for_case(word, text); };
-  return std::ranges::any_of(kMissingWords, matches) ? std::optional(kMissing) : std::nullopt;
+  return is_nan || std::ranges::any_of(kMissingWords, matches) ? std::optional(kMissing) : std::nullopt;
 }
 
 std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
@@ -98,6 +122,7 @@ DecimalMark decimal_mark_of(std::string_view text) {
 
 void append_number(std::string& out, double value) {
   if (!std::isfinite(value)) return;
+  if (append_short_decimal(out, value)) return;
   std::array<char, 32> digits;
   out.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
 }

@@ -8,6 +8,7 @@
 
 #include "core/data/basics.hpp"
 #include "proto/text/number.hpp"
+#include "proto/text/plain.hpp"
 #include "proto/text/text.hpp"
 #include "proto/text/time_scanner.hpp"
 
@@ -72,6 +73,18 @@ std::string format_time(std::int64_t time_ms) {
   std::string text;
   append_time(text, time_ms);
   return text;
+}
+
+[[gnu::flatten]] std::int64_t plain_time(std::string_view text) {
+  constexpr std::string_view kLowest = "0000-00-00T00:00:00Z";
+  constexpr std::string_view kHighest = "9999-19-39T29:59:59Z";
+  if (text.size() != kLowest.size()) return kBeforeAll;
+  unsigned char strays = 0;
+  for (std::size_t at = 0; at < kLowest.size(); ++at) strays |= (text[at] < kLowest[at]) | (text[at] > kHighest[at]);
+  const auto pair = [&](std::size_t at) { return 10 * (text[at] - '0') + text[at + 1] - '0'; };
+  if (strays != 0 || pair(11) > 23) return kBeforeAll;
+  const auto day_ms = midnight_ms({{100 * pair(0) + pair(2), pair(5), pair(8)}}, DateOrder::kYearFirst);
+  return day_ms ? *day_ms + ((pair(11) * 60 + pair(14)) * 60 + pair(17)) * 1000 : kBeforeAll;
 }
 
 Result<std::int64_t, TimeFault> parse_time(std::string_view text, const TimeStyle& style) {

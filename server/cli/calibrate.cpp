@@ -15,6 +15,7 @@
 #include "proto/settings.hpp"
 #include "server/cli/calibrated_file.hpp"
 #include "server/cli/field_files.hpp"
+#include "server/cli/heap.hpp"
 #include "server/cli/outcome_text.hpp"
 #include "server/cli/reading_files.hpp"
 #include "server/cli/terminal.hpp"
@@ -80,14 +81,15 @@ void match_spellings(Series& rows, const Series& earlier) {
 
 // With the sensors in the order of their names, so that the order of rows does not show in the results.
 Decoded read_readings(const Arguments& arguments, const Settings& settings, Progress& progress) {
-  Decoded all;
+  DecodedParts files;
   const std::vector<std::string>& paths = arguments.files.paths();
   for (std::size_t index = 0; index < paths.size(); ++index) {
     progress.show("reading " + paths[index], static_cast<double>(index) / static_cast<double>(paths.size()));
     Decoded more = arguments.files.read(paths[index], settings, arguments.threads);
-    match_spellings(more.batch.rows, all.batch.rows);
-    append_decoded(all, std::move(more), 0, {});
+    match_spellings(more.batch.rows, files.so_far().batch.rows);
+    files.add(std::move(more));
   }
+  Decoded all = std::move(files).finish();
   if (all.accepted() == 0) throw std::runtime_error("there are no readings in " + some_of(paths));
 
   Batch& batch = all.batch;
@@ -226,6 +228,7 @@ void refuse_to_overwrite(const Arguments& arguments) {
 }
 
 void run(const Arguments& arguments) {
+  keep_freed_memory();
   refuse_to_overwrite(arguments);
   std::optional<OutputFile> calibrated;
   if (!arguments.calibrated.empty()) calibrated.emplace(arguments.calibrated);

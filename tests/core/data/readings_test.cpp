@@ -29,6 +29,23 @@ TEST(Series, AppendMatchesColumnsByName) {
   EXPECT_THAT(series.find("b")->values, ElementsAre(IsNan(), 2));
 }
 
+TEST(SplitBySensor, KeepsEachSensorsOrderWhetherOrNotItsRowsComeTogether) {
+  for (const std::uint32_t together : {1, 7, 9, 50}) {
+    Batch batch{.sensor_names = {"a", "b", "c"}};
+    std::vector<std::vector<std::int64_t>> times(3);
+    for (std::uint32_t row = 0; row < 400; ++row) {
+      batch.sensor.push_back(row / together % 3);
+      batch.rows.append({.time_ms = {row}, .lat = {0}, .lon = {0}, .columns = {{"pm25", {1}}}});
+      times[batch.sensor.back()].push_back(row);
+    }
+    const std::vector<Series> parts = split_by_sensor(batch);
+    for (std::size_t sensor = 0; sensor < 3; ++sensor) {
+      EXPECT_EQ(parts[sensor].time_ms, times[sensor]);
+      EXPECT_EQ(parts[sensor].columns[0].values.size(), times[sensor].size());
+    }
+  }
+}
+
 TEST(MemorySource, HandsOverEachSensorsRowsByDay) {
   const MemorySource source({.sensor_names = {"a", "b"},
                              .sensor = {0, 1, 0},

@@ -107,7 +107,7 @@ TEST(CsvReadings, ThreadsChangeNothing) {
   for (const char* note : {"fine", "\"x\ny,1772438410,1,\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\nz\""}) {
     Random random(5);
     std::string text = "sensor,time,pm25,note,padding\n";
-    for (int row = 0; text.size() < (3 << 20) + 1000; ++row) {
+    for (int row = 0; text.size() < (5 << 20); ++row) {
       text += fmt::format("s{},{},{},{},{:>200}\n", row / 900 + random.below(3),
                           random.chance(0.002) ? 5 : 1'772'438'410 + row, random.below(99), note, "");
     }

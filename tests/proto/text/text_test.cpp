@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "core/support/random.hpp"
+#include "proto/text/plain.hpp"
 #include "tests/proto/decoding.hpp"
 
 namespace crowdcal {
@@ -29,8 +30,19 @@ TEST(Number, EveryDoubleComesBackFromItsText) {
   }
 }
 
+TEST(Number, ShortDecimalsAreWrittenAsAnyOtherNumberIs) {
+  Random random(4);
+  for (int draw = 0; draw < 50'000; ++draw) {
+    const double whole = std::round(random.normal() * std::pow(10, random.below(17)));
+    const double value = whole / std::pow(10, random.below(10));
+    std::string text;
+    append_number(text, value);
+    ASSERT_EQ(text, fmt::format("{}", value));
+  }
+}
+
 TEST(Number, TellsMissingFromWrong) {
-  for (const char* text : {"", "NaN", "nan", "null", "NA", "#N/A", "-"})
+  for (const char* text : {"", "NaN", "nan", "-nan(ind)", "null", "NA", "#N/A", "-"})
     EXPECT_TRUE(std::isnan(*parse_number(text))) << text;
   for (const char* text : {"abc", "1e999", "inf", "12 ug", "0x10", "+-1", "1,5"})
     EXPECT_FALSE(parse_number(text)) << text;
@@ -89,6 +101,21 @@ TEST(Time, EveryMillisecondComesBackFromBothItsTexts) {
     ASSERT_EQ(*parse_time(format_time(time_ms)), time_ms);
     ASSERT_EQ(*parse_time(fmt::format("{}.{:03}", time_ms / 1000, time_ms % 1000)), time_ms);
   }
+}
+
+TEST(Time, ThePlainSpellingIsReadAsAnyOtherIs) {
+  Random random(3);
+  int taken = 0;
+  for (int draw = 0; draw < 20'000; ++draw) {
+    std::string text = format_time(1000 * static_cast<std::int64_t>(random.below(4'000'000'000)));
+    ASSERT_EQ(plain_time(text), *parse_time(text));
+    text[random.below(text.size())] = static_cast<char>(random.chance(0.7) ? '0' + random.below(10) : random.bits());
+    if (plain_time(text) == kBeforeAll) continue;
+    ASSERT_TRUE(parse_time(text)) << text;
+    ASSERT_EQ(plain_time(text), *parse_time(text)) << text;
+    ++taken;
+  }
+  EXPECT_GT(taken, 1000);
 }
 
 TEST(Zone, FollowsSummerTimeAndRefusesWhatTheClocksLeaveOpen) {

@@ -1,0 +1,19 @@
+#include "server/cli/heap.hpp"
+
+#include <cstdlib>  // Says whether the C library is glibc.
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+namespace crowdcal {
+
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+  mallopt(M_TOP_PAD, 64 << 20);  // Or other threads' heaps are still unmapped when they fall empty.
+#endif
+}
+
+}  // namespace crowdcal
