@@ -11,11 +11,11 @@ constexpr double square(double value) { return value * value; }
 double quantile(std::span<double> values, double share);
 inline double median(std::vector<double> values) { return quantile(values, 0.5); }
 
-// value(0) to value(count - 1), thinned to some tens of thousands, which is all that a quantile needs.
+// value(0) to value(count - 1), thinned to about ten thousand, which is all that a quantile needs.
 template <class Value>
 std::vector<double> sample_of(std::size_t count, Value value) {
   std::vector<double> sample;
-  for (std::size_t index = 0; index < count; index += 1 + 2 * (count / 40'000)) sample.push_back(value(index));
+  for (std::size_t index = 0; index < count; index += 1 + 2 * (count / 20'000)) sample.push_back(value(index));
   return sample;
 }
 

@@ -181,7 +181,8 @@ Changes::Changes(const Fit& fit) : fit_(fit), half_days_(fit.network().instrumen
   parallel_for(days_.size(), fit.threads(), [&](std::size_t index) {
     const std::vector<std::uint32_t>& observations = network.instruments[index].observations;
     std::vector<Residual> record(observations.size());
-    std::ranges::transform(observations, record.begin(), [&](std::uint32_t k) {
+    std::ranges::transform(observations, record.begin(), [&](const std::uint32_t& k) {
+      fit.prefetch_after(k, observations);
       const Comparison& comparison = fit.comparisons()[k];
       return Residual{network.time_ms(k), comparison.peers, comparison.residual(),
                       fit.independence()[network.observations[k].cell], comparison.shape};
@@ -210,7 +211,6 @@ bool Changes::find_jumps(std::span<Findings> findings) const {
 
 // Drift that all sensors share cancels among them, and shows only in the references' residuals.
 bool Changes::find_drift(std::span<Findings> findings) const {
-  constexpr double kOneSensor = 14;  // Passed by one steady sensor in a thousand.
   constexpr double kStandardErrors = 3.5;
   constexpr double kBorrowedDays = 8;
   const Network& network = fit_.network();
@@ -226,10 +226,12 @@ bool Changes::find_drift(std::span<Findings> findings) const {
     if (!instrument.drifts) trends.emplace_back(&instrument, *trend);
   }
   const double usual_variance = quantile(variances, 0.75);
+  // One steady sensor in a thousand passes 14. A larger crowd needs more, or every run would find one.
+  const double enough_alone = 14 + 2 * std::log(std::max(static_cast<double>(trends.size()) / 100, 1.0));
   for (const auto& [instrument, trend] : trends) {
     if (instrument->is_reference) {
       references.add(trend.evidence(), 0);
-    } else if (trend.evidence(usual_variance, kBorrowedDays) > kOneSensor) {
+    } else if (trend.evidence(usual_variance, kBorrowedDays) > enough_alone) {
       drifts[instrument->sensor] = true;
     } else {
       sensors.add(trend.evidence(), 0);

@@ -22,7 +22,8 @@ constexpr const char* kErratic =
 std::vector<Testimony> record_of(const Fit& fit, std::span<const std::uint32_t> observations) {
   std::vector<Testimony> record;
   record.reserve(observations.size());
-  for (const std::uint32_t k : observations) {
+  for (const std::uint32_t& k : observations) {
+    fit.prefetch_after(k, observations);
     const Comparison& comparison = fit.comparisons()[k];
     record.push_back(
         {.hour = fit.network().time_ms(k) / kHourMs,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/calibration/crowd/independence.hpp"
+#include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal::crowd {
@@ -10,6 +11,7 @@ namespace {
 
 constexpr int kMostRounds = 30;
 constexpr double kSettledNoise = 0.05;
+constexpr double kRehearsalLeeway = 5;
 
 double spread_of(const std::vector<double>& levels) {
   return robust_sd(sample_of(levels.size(), [&](std::size_t cell) { return levels[cell]; }));
@@ -17,13 +19,32 @@ double spread_of(const std::vector<double>& levels) {
 
 }  // namespace
 
-Fit::Fit(const Campaign& campaign, std::span<const Findings> findings)
+// The first touch of fresh memory is slow, so the largest arrays get theirs while the network is built.
+struct Fit::Beginning {
+  Beginning(const Campaign& campaign, std::span<const Findings> findings) {
+    const std::size_t most = campaign.meetings.attendances.size();
+    side_by_side(campaign.options.threads, {[&] { network = build_network(campaign, findings); },
+                                            [&] {
+                                              comparisons.resize(most);
+                                              at.offsets.resize(most);
+                                              at.gains.resize(most);
+                                            }});
+  }
+
+  Network network;
+  Evaluation at;
+  std::vector<Comparison> comparisons;
+};
+
+Fit::Fit(const Campaign& campaign, std::span<const Findings> findings) : Fit(campaign, Beginning(campaign, findings)) {}
+
+Fit::Fit(const Campaign& campaign, Beginning beginning)
     : campaign_(campaign),
-      network_(build_network(campaign, findings)),
+      network_(std::move(beginning.network)),
       model_(campaign, network_),
       parameters_(model_.problem.parameters()),
-      at_(evaluate(model_.problem, parameters_, campaign.options.threads)),
-      noise_(network_, model_, at_, campaign.options.threads) {
+      at_(evaluate(model_.problem, parameters_, campaign.options.threads, std::move(beginning.at))),
+      noise_(network_, model_, at_, campaign.options.threads, std::move(beginning.comparisons)) {
   begin();
 }
 
@@ -83,10 +104,10 @@ void Fit::converge() {
   excerpt_ = excerpt_of(network_, model_, campaign_.options.threads);
   if (excerpt_) {
     Fit rehearsal(*this, *excerpt_);
-    rehearsal.converge_alone();
+    rehearsal.converge_alone(kRehearsalLeeway);
     converge_from(rehearsal);
   } else {
-    converge_alone();
+    converge_alone(1);
     descend(20, settled(), 0.01);
   }
   spread_ = spread_of(at_.levels);
@@ -96,16 +117,17 @@ void Fit::converge() {
 // The more observations there are, the better one step does, and the more a second costs.
 double Fit::rough() const { return settled() * static_cast<double>(network_.observations.size()) / 100; }
 
-void Fit::converge_alone() {
+void Fit::converge_alone(double leeway) {
   constexpr int kRoughRounds = 2;
-  constexpr int kLeastRounds = 5;
+  const int least_rounds = leeway > 1 ? 4 : 5;
   for (int round = 0; round < kMostRounds; ++round) {
-    const Minimum minimum = round == 0 ? descend(20, rough() / 10, 1e-3) : descend(4, rough(), 0.03);
+    const Minimum minimum = round == 0 ? descend(20, leeway * rough() / 10, leeway * 1e-3) : descend(4, rough(), 0.03);
     if (!minimum.block_inverse) return;  // Asked to stop.
     if (round == kRoughRounds) noise_.reject_outliers();
     learn_priors(*minimum.block_inverse);
     const double noise_change = learn_weights(round < kRoughRounds);
-    if (round + 1 >= kLeastRounds && minimum.decrease < 4 * settled() && noise_change < kSettledNoise) return;
+    if (round + 1 >= least_rounds && minimum.decrease < 4 * leeway * settled() && noise_change < leeway * kSettledNoise)
+      return;
   }
 }
 

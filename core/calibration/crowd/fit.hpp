@@ -33,19 +33,30 @@ class Fit {
   const Network& outline() const { return excerpt_ ? excerpt_->network : network_; }
   Problem outline_problem() const { return excerpt_ ? excerpt_->stand_in_for(model_.problem) : model_.problem; }
   bool has_excerpt() const { return excerpt_.has_value(); }
+  // For loops over one instrument's observations, which lie all over memory. `current` is one of them.
+  void prefetch_after(const std::uint32_t& current, std::span<const std::uint32_t> observations) const {
+    const std::uint32_t k =
+        observations[std::min<std::size_t>(&current - observations.data() + 12, observations.size() - 1)];
+    __builtin_prefetch(&comparisons()[k]);
+    __builtin_prefetch(&network_.observations[k]);
+    __builtin_prefetch(&network_.times_ms[k]);
+  }
   // Of the levels, robustly.
   double spread() const { return spread_; }
   // Whether conjugate gradients proved too slow for this network.
   bool needs_factor() const { return needs_factor_; }
 
  private:
+  struct Beginning;
+
+  Fit(const Campaign& campaign, Beginning beginning);
   Fit(const Fit& whole, const Excerpt& excerpt);
 
   void begin();
   Minimum descend(int iterations, double tolerance, double step_tolerance);
   void learn_priors(const BlockDiagonal& covariance);
   double learn_weights(bool is_rough);
-  void converge_alone();
+  void converge_alone(double leeway);
   void converge_from(const Fit& rehearsal);
   double settled() const;
   double rough() const;

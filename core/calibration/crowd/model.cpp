@@ -80,7 +80,7 @@ class Builder {
     const std::size_t count = network_.observations.size();
     problem_.cell_start = network_.cell_start;
     problem_.values.resize(count);
-    problem_.weights.assign(count, 1);
+    problem_.weights.resize(count, 1.0);
     problem_.term_start.reserve(count + 1);
     problem_.terms.reserve(most_terms());
     side_by_side(campaign_.options.threads, {[&] { add_terms(); }, [&] { add_values(); }});
@@ -112,6 +112,7 @@ class Builder {
           std::ranges::count_if(network_.cell(cell), [](const Observation& one) { return one.has_leaps; }) > 1;
       for (std::uint32_t k = network_.cell_start[cell]; k < network_.cell_start[cell + 1]; ++k) {
         const Observation& observation = network_.observations[k];
+        network_.prefetch_after(k);
         problem_.values[k] =
             model_.start.value(observation, peak ? observation.visit().mean : observation.visit().calm_mean);
       }

@@ -75,6 +75,12 @@ struct Network {
   }
   std::int64_t time_ms(std::uint32_t observation) const { return times_ms[observation]; }
 
+  // For loops over all observations that read their visits, which lie in another order.
+  void prefetch_after(std::size_t observation) const {
+    const Visit& visit = observations[std::min(observation + 24, observations.size() - 1)].visit();
+    __builtin_prefetch(&visit.calm_count);
+    __builtin_prefetch(&visit.range);
+  }
   bool has_districts() const { return std::ranges::count(days, 1, &InstrumentDay::scope) > 0; }
 
   // Calls visit(other) for each other observation in the same cell.

@@ -12,13 +12,15 @@ constexpr double kLeastTrust = 1e-40;  // Above zero, so that a cell of outliers
 
 }  // namespace
 
-Noise::Noise(const Network& network, const Model& model, const Evaluation& at, unsigned threads)
+Noise::Noise(const Network& network, const Model& model, const Evaluation& at, unsigned threads,
+             std::vector<Comparison> room)
     : network_(network),
       start_(model.start),
       threads_(threads),
-      comparisons_(network.observations.size()),
+      comparisons_(std::move(room)),
 
       zero_level_(model.start.frame.to_true(0)) {
+  comparisons_.resize(network.observations.size());
   const std::vector<double> misses = sample_of(comparisons_.size(), [&](std::size_t k) {
     return square(model.problem.values[k] - at.levels[network.observations[k].cell]);
   });

@@ -17,7 +17,8 @@ namespace crowdcal::crowd {
 // evenly, which is geometric mean regression.
 class Noise {
  public:
-  Noise(const Network& network, const Model& model, const Evaluation& at, unsigned threads);
+  Noise(const Network& network, const Model& model, const Evaluation& at, unsigned threads,
+        std::vector<Comparison> room = {});
 
   const std::vector<Comparison>& comparisons() const { return comparisons_; }
   // The part of an observation's variance whose owner only a triple could tell.

@@ -56,6 +56,7 @@ Noise::Lesson Noise::study(std::size_t first, std::size_t last, const Evaluation
   Lesson lesson{std::vector<Lesson::Instrument>(known_.instruments.size())};
   for (std::size_t k = first; k < last; ++k) {
     const Observation& observation = network_.observations[k];
+    network_.prefetch_after(k);
     const Comparison& comparison = comparisons_[k];
     Lesson::Instrument& own = lesson.instruments[observation.instrument];
     const double voice = voices_[observation.instrument];

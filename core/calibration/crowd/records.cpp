@@ -23,6 +23,7 @@ std::vector<std::optional<Range>> fitted_ranges(const Fit& fit) {
   std::vector<std::optional<Range>> ranges(network.instruments.size());
   for (std::size_t k = 0; k < network.observations.size(); ++k) {
     const Observation& observation = network.observations[k];
+    network.prefetch_after(k);
     if (fit.comparisons()[k].is_outlier() || observation.has_leaps) continue;
     const Range seen = observation.visit().range;
     const Range known = ranges[observation.instrument].value_or(seen);
