@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <functional>
 #include <initializer_list>
@@ -17,12 +18,12 @@ inline void side_by_side(unsigned threads, std::initializer_list<std::function<v
   parallel_for(tasks.size(), threads, [&](std::size_t index) { tasks.begin()[index](); });
 }
 
-// [0, count) cut into a few ranges. The cuts depend on the count alone, so sums taken by range and then added up are
-// the same with any number of threads.
+// [0, count) cut into a power of two of ranges. The cuts depend on the count alone, so sums taken by range and then
+// added up are the same with any number of threads.
 class Ranges {
  public:
   explicit Ranges(std::size_t count, std::size_t most = kMost)
-      : count_(count), size_(std::max<std::size_t>(std::min({count / kLeastItems, most, kMost}), 1)) {}
+      : count_(count), size_(std::bit_floor(std::max<std::size_t>(std::min({count / kLeastItems, most, kMost}), 1))) {}
 
   std::size_t size() const { return size_; }
 
@@ -56,7 +57,7 @@ class Ranges {
   }
 
  private:
-  static constexpr std::size_t kLeastItems = 10'000;  // Fewer would not pay for starting a thread.
+  static constexpr std::size_t kLeastItems = 6'000;  // Fewer would not pay for starting a thread.
   static constexpr std::size_t kMost = 32;
 
   std::size_t start(std::size_t range) const { return count_ * range / size_; }

@@ -74,10 +74,12 @@ Minimum Fit::descend(int iterations, double tolerance, double step_tolerance) {
                               .absolute_tolerance = tolerance,
                               .step_tolerance = step_tolerance,
                               .factorise = needs_factor_,
-                              .threads = campaign_.options.threads},
+                              .threads = campaign_.options.threads,
+                              .pattern = pattern_},
                              campaign_.options.stop, std::move(at_));
   at_ = std::move(minimum.at);
   needs_factor_ = minimum.factorised;
+  pattern_ = minimum.pattern;
   return minimum;
 }
 

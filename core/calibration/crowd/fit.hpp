@@ -73,6 +73,7 @@ class Fit {
   double used_freedom_ = 0;  // By the parameters.
   double spread_ = 1;
   bool needs_factor_ = false;
+  std::shared_ptr<const Pattern> pattern_;
 };
 
 }  // namespace crowdcal::crowd

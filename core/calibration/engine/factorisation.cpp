@@ -4,7 +4,6 @@
 #include <Eigen/SparseCholesky>
 
 #include <algorithm>
-#include <array>
 
 #include "core/calibration/engine/normal_equations.hpp"
 #include "core/support/statistics.hpp"
@@ -13,41 +12,16 @@ namespace crowdcal {
 namespace {
 
 using Sparse = Eigen::SparseMatrix<double>;
-using Column = std::span<const Problem::Term>;
 
 constexpr std::size_t kMostDenseRows = 300;
 constexpr double kMostProducts = 2e8;  // To form the matrix.
 constexpr double kMostWork = 4e9;      // To factorise it.
 
-std::size_t terms_in(const Problem& problem, std::size_t cell) {
-  return problem.term_start[problem.cell_start[cell + 1]] - problem.term_start[problem.cell_start[cell]];
-}
-
 double products_to_form(const Problem& problem) {
-  double products = 0;
-  for (std::size_t cell = 0; cell < problem.cells(); ++cell) products += square(2.0 * terms_in(problem, cell));
+  double products = 8 * Pattern::meetings_in(problem);
   for (const Problem::Penalty& penalty : problem.penalties) products += square(penalty.terms.size());
   return products;
 }
-
-// Sparse columns side by side.
-class Columns {
- public:
-  void add(Column column) {
-    for (const Problem::Term& entry : column) entries_.emplace_back(entry.index, count_, entry.share);
-    ++count_;
-  }
-
-  Sparse outer_products(Eigen::Index rows) const {
-    Sparse columns(rows, count_);
-    columns.setFromTriplets(entries_.begin(), entries_.end());
-    return columns * Sparse(columns.transpose());
-  }
-
- private:
-  std::vector<Eigen::Triplet<double>> entries_;
-  Eigen::Index count_ = 0;
-};
 
 struct SparseFactor : Eigen::SimplicialLLT<Sparse> {
   // Known once the pattern has been analysed.
@@ -63,67 +37,39 @@ struct Factorisation::Factor {
 
 Factorisation::~Factorisation() = default;
 
-// Calls visit(sign, v) for sparse vectors v over the rows, such that H is the sum of sign * v v'.
-template <class Visitor>
-void Factorisation::for_each_outer_product(const NormalEquations& equations, Visitor visit) const {
-  const Problem& problem = equations.problem_;
-  const Evaluation& at = equations.at_;
-  std::vector<std::uint32_t> row_of(problem.parameters());
-  for (std::uint32_t row = 0; row < free_.size(); ++row) {
+// Calls add(row, column, value) for parts that add up to H's lower triangle.
+template <class Add>
+void Factorisation::for_each_part(const NormalEquations& equations, Add add) const {
+  std::vector<int> row_of(equations.is_free_.size(), -1);
+  for (int row = 0; row < std::ssize(free_); ++row) {
     row_of[free_[row]] = row;
-    visit(1, std::array{Problem::Term{row, std::sqrt(equations.damping_[free_[row]])}});
+    add(row, row, equations.damping_[free_[row]]);
   }
-  std::vector<Problem::Term> entries;
-  std::size_t size = 0;
-  const auto make_room = [&](std::size_t most) {
-    size = 0;
-    if (entries.size() < most) entries.resize(most);
+  // Of an M for which H is M + M'.
+  const auto add_entry = [&](std::uint32_t a, std::uint32_t b, double value) {
+    const auto [column, row] = std::minmax(row_of[a], row_of[b]);
+    if (column >= 0) add(row, column, a == b ? 2 * value : value);
   };
-  const auto put = [&](std::uint32_t parameter, double value) {
-    if (equations.is_free_[parameter] != 0) entries[size++] = {row_of[parameter], value};
-  };
-  for (std::size_t cell = 0; cell < problem.cells(); ++cell) {
-    make_room(2 * terms_in(problem, cell));
-    const double level_sd = std::sqrt(at.level_variances[cell]);
-    for (std::size_t k = problem.cell_start[cell]; k < problem.cell_start[cell + 1]; ++k) {
-      const double root = std::sqrt(problem.weights[k]);
-      const std::size_t first = size;
-      for (const Problem::Term& term : problem.terms_of(k)) {
-        put(Problem::offset_of(term.index), root * term.share);
-        put(Problem::gain_of(term.index), root * term.share * equations.gain_slope(k, cell));
-      }
-      visit(1, Column(entries.data() + first, size - first));
-      // What is left is the observation's part of the vector that the cell's level absorbs.
-      for (std::size_t index = first; index < size; ++index) entries[index].share *= root * at.gains[k] * level_sd;
+  equations.formed().for_each_entry(add_entry);
+  for (const Problem::Penalty& penalty : equations.problem_.penalties) {
+    for (const Problem::Term& a : penalty.terms) {
+      for (const Problem::Term& b : std::span(penalty.terms.data(), &a + 1))
+        add_entry(a.index, b.index, penalty.weight * a.share * b.share / (&a == &b ? 2 : 1));
     }
-    if (level_sd > 0) visit(-1, Column(entries.data(), size));
-  }
-  for (const Problem::Penalty& penalty : problem.penalties) {
-    make_room(penalty.terms.size());
-    for (const Problem::Term& term : penalty.terms) put(term.index, std::sqrt(penalty.weight) * term.share);
-    visit(1, Column(entries.data(), size));
   }
 }
 
 bool Factorisation::factorise_dense(const NormalEquations& equations) {
-  const std::size_t rows = free_.size();
-  Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(static_cast<Eigen::Index>(rows), static_cast<Eigen::Index>(rows));
-  for_each_outer_product(equations, [&](double sign, Column column) {
-    for (const Problem::Term& a : column) {
-      double* entries = matrix.data() + a.index * rows;
-      const double factor = sign * a.share;
-      for (const Problem::Term& b : column) entries[b.index] += factor * b.share;
-    }
-  });
+  Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(std::ssize(free_), std::ssize(free_));
+  for_each_part(equations, [&](int row, int column, double value) { matrix(row, column) += value; });
   return factor_->dense.compute(matrix).info() == Eigen::Success;
 }
 
 bool Factorisation::factorise_sparse(const NormalEquations& equations) {
-  Columns added;
-  Columns absorbed;
-  for_each_outer_product(equations, [&](double sign, Column column) { (sign > 0 ? added : absorbed).add(column); });
-  const auto rows = static_cast<Eigen::Index>(free_.size());
-  const Sparse matrix = added.outer_products(rows) - absorbed.outer_products(rows);
+  std::vector<Eigen::Triplet<double>> parts;
+  for_each_part(equations, [&](int row, int column, double value) { parts.emplace_back(row, column, value); });
+  Sparse matrix(std::ssize(free_), std::ssize(free_));
+  matrix.setFromTriplets(parts.begin(), parts.end());
   factor_->sparse.analyzePattern(matrix);
   if (factor_->sparse.work() > kMostWork) return false;
   factor_->sparse.factorize(matrix);

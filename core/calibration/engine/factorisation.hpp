@@ -22,8 +22,8 @@ class Factorisation {
  private:
   struct Factor;
 
-  template <class Visitor>
-  void for_each_outer_product(const NormalEquations& equations, Visitor visit) const;
+  template <class Add>
+  void for_each_part(const NormalEquations& equations, Add add) const;
   bool factorise_dense(const NormalEquations& equations);
   bool factorise_sparse(const NormalEquations& equations);
 

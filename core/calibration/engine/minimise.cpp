@@ -11,17 +11,22 @@
 namespace crowdcal {
 namespace {
 
-constexpr double kLeastDamping = NormalEquations::Options{}.damping;
+constexpr double kLeastDamping = NormalEquations::kLeastDamping;
 constexpr double kMostDamping = 1e4;
+constexpr double kFarTolerance = 5e-3;  // A step from afar is wrong by more, however well it is solved.
+constexpr double kShortStep = 0.1;
 
-// No gain changes by more than a factor of e at once: the linear model means nothing that far out.
-double longest_safe_share(const Problem& problem, const std::vector<double>& step) {
-  double longest = 1;
-  if (problem.link != Problem::Link::kLog) return longest;
+double longest_gain_step(const Problem& problem, const std::vector<double>& step) {
+  double longest = 0;
   for (std::uint32_t node = 0; node < problem.block_start.back(); ++node) {
     longest = std::max(longest, std::abs(step[Problem::gain_of(node)]));
   }
-  return 1 / longest;
+  return longest;
+}
+
+// No gain changes by more than a factor of e at once: the linear model means nothing that far out.
+double longest_safe_share(const Problem& problem, const std::vector<double>& step) {
+  return problem.link == Problem::Link::kLog ? 1 / std::max(longest_gain_step(problem, step), 1.0) : 1;
 }
 
 std::vector<double> moved(const Problem& problem, std::vector<double> parameters, const std::vector<double>& step,
@@ -73,16 +78,25 @@ bool crosses_a_bound(const Problem& problem, const std::vector<double>& paramete
 Minimum minimise(const Problem& problem, std::vector<double>& parameters, const MinimiseOptions& options,
                  const std::stop_token& stop, Evaluation spent) {
   Minimum minimum{.at = evaluate(problem, parameters, options.threads, std::move(spent)),
-                  .factorised = options.factorise};
+                  .factorised = options.factorise,
+                  .pattern = options.pattern};
   const double first_cost = minimum.at.cost;
   const double least_gain = options.absolute_tolerance + rounding_cost(problem);
   double damping = kLeastDamping;
+  std::optional<NormalEquations> equations;
+  bool is_near = false;  // The last step was so short that H has hardly changed.
   while (minimum.iterations < options.max_iterations && !minimum.converged && !stop.stop_requested()) {
-    NormalEquations equations(problem, parameters, minimum.at, {damping, minimum.factorised, options.threads});
-    const std::vector<double> step = equations.step(options.step_tolerance);
-    minimum.factorised = equations.factorised();
-    const double promised = std::inner_product(step.begin(), step.end(), equations.descent().begin(), 0.0);
-    minimum.block_inverse = std::move(equations).block_inverse();
+    if (is_near && problem.lower_bounds.empty()) {
+      equations->follow(parameters);
+    } else {
+      equations.emplace(problem, parameters, minimum.at,
+                        NormalEquations::Options{damping, minimum.factorised, options.threads, {}, minimum.pattern});
+    }
+    const std::vector<double> step =
+        equations->step(is_near ? options.step_tolerance : std::max(options.step_tolerance, kFarTolerance));
+    minimum.factorised = equations->factorised();
+    minimum.pattern = equations->pattern();
+    const double promised = std::inner_product(step.begin(), step.end(), equations->descent().begin(), 0.0);
     const double cost = minimum.at.cost;
     minimum.converged = !(promised > least_gain + options.relative_tolerance * cost);
 
@@ -92,8 +106,8 @@ Minimum minimise(const Problem& problem, std::vector<double>& parameters, const 
       std::vector<double> trial = moved(problem, parameters, step, share);
       minimum.at = evaluate(problem, trial, options.threads, std::move(minimum.at));
       if (attempt == 0 && !minimum.converged && crosses_a_bound(problem, parameters, step)) {
-        follow_bounds(problem, trial, minimum.at, cost - promised / 2, {damping, minimum.factorised, options.threads},
-                      options.step_tolerance);
+        follow_bounds(problem, trial, minimum.at, cost - promised / 2,
+                      {damping, minimum.factorised, options.threads, {}, minimum.pattern}, options.step_tolerance);
       }
       lowered = minimum.at.cost < cost;
       if (lowered) {
@@ -104,11 +118,14 @@ Minimum minimise(const Problem& problem, std::vector<double>& parameters, const 
     }
     if (!lowered) minimum.at = evaluate(problem, parameters, options.threads, std::move(minimum.at));
     minimum.iterations += lowered ? 1 : 0;
+    is_near = lowered && damping == kLeastDamping && share == 1 && longest_gain_step(problem, step) < kShortStep &&
+              promised < cost / 10;
     damping =
         lowered && share == 1 ? std::max(damping / 100, kLeastDamping) : std::max(damping * (lowered ? 3 : 100), 1e-6);
     // Only rounding is left when even a tiny step down the gradient fails.
     minimum.converged = minimum.converged || damping > kMostDamping;
   }
+  if (equations) minimum.block_inverse = std::move(*equations).block_inverse();
   minimum.decrease = first_cost - minimum.at.cost;
   return minimum;
 }

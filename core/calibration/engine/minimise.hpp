@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/calibration/engine/block_diagonal.hpp"
+#include "core/calibration/engine/formed_matrix.hpp"
 
 namespace crowdcal {
 
@@ -13,9 +14,10 @@ struct MinimiseOptions {
   // Converged once a step promises to lower the cost by no more than absolute + relative * cost.
   double absolute_tolerance = 0;
   double relative_tolerance = 1e-12;
-  double step_tolerance = 1e-4;  // Of each linear solve.
+  double step_tolerance = 1e-3;  // Of each linear solve near the minimum.
   bool factorise = false;        // Skip conjugate gradients: an earlier, similar problem needed the factor.
   unsigned threads = 1;
+  std::shared_ptr<const Pattern> pattern = {};  // From an earlier minimum of the same problem.
 };
 
 struct Minimum {
@@ -25,6 +27,7 @@ struct Minimum {
   int iterations = 0;
   bool converged = false;
   bool factorised = false;
+  std::shared_ptr<const Pattern> pattern = {};
 };
 
 // Lowers the problem's cost from `parameters`, in place, by Gauss-Newton steps that are damped when they overshoot.

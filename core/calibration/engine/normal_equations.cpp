@@ -19,6 +19,7 @@ using One = Eigen::Array<double, 1, 1>;
 using Pair = Eigen::Array<double, 2, 1>;
 using Batch = Eigen::Array<double, kLanes, 1>;
 
+constexpr int kIterationsBeforeForming = 6;  // Fewer if the tolerance is tight.
 constexpr int kIterationsBeforeFactorising = 150;
 constexpr int kMostIterations = 3000;
 
@@ -98,15 +99,7 @@ NormalEquations::NormalEquations(const Problem& problem, std::span<const double>
       damping_(problem.parameters()),
       is_free_(problem.parameters(), 1),
       block_inverse_(problem.block_start) {
-  descent_ = lane_of(gather<One>([&](std::size_t k, Terms /*terms*/, double level, double /*slope*/) {
-                       return One(problem.values[k] - at.offsets[k] - at.gains[k] * level);
-                     }),
-                     0);
-  for (const Problem::Penalty& penalty : problem.penalties) {
-    const double pull = penalty.weight * deviation(penalty, parameters);
-    for (const Problem::Term& term : penalty.terms) descent_[term.index] -= term.share * pull;
-  }
-
+  follow(parameters);
   add_diagonal_blocks();
   for (const std::uint32_t index : problem.held) is_free_[index] = 0;
   for (const std::uint32_t index : options.held) is_free_[index] = 0;
@@ -123,6 +116,32 @@ NormalEquations::NormalEquations(const Problem& problem, std::span<const double>
 }
 
 NormalEquations::~NormalEquations() = default;
+
+void NormalEquations::follow(std::span<const double> parameters) {
+  descent_ = lane_of(gather<One>([&](std::size_t k, Terms /*terms*/, double level, double /*slope*/) {
+                       return One(problem_.values[k] - at_.offsets[k] - at_.gains[k] * level);
+                     }),
+                     0);
+  for (const Problem::Penalty& penalty : problem_.penalties) {
+    const double pull = penalty.weight * deviation(penalty, parameters);
+    for (const Problem::Term& term : penalty.terms) descent_[term.index] -= term.share * pull;
+  }
+}
+
+const FormedMatrix& NormalEquations::formed() const {
+  if (!options_.pattern) options_.pattern = std::make_shared<Pattern>(problem_);
+  if (!formed_) formed_.emplace(problem_, at_, options_.pattern, options_.threads);
+  return *formed_;
+}
+
+void NormalEquations::form_if_it_pays() const {
+  constexpr double kMostMeetingsOfATerm = 6;
+  if (formed_) return;
+  const auto terms = static_cast<double>(problem_.terms.size());
+  if (!options_.pattern && Pattern::meetings_in(problem_) < kMostMeetingsOfATerm * terms)
+    options_.pattern = std::make_shared<Pattern>(problem_);
+  if (options_.pattern && options_.pattern->pairs.size() < problem_.terms.size()) formed();
+}
 
 BlockDiagonal NormalEquations::diagonal_blocks(std::size_t first_cell, std::size_t last_cell) const {
   BlockDiagonal blocks = block_inverse_;
@@ -169,14 +188,15 @@ void NormalEquations::add_diagonal_blocks() {
 template <class Value>
 void NormalEquations::multiply(const std::vector<Value>& in, std::vector<Value>& out) const {
   // Inlined by force: this is the innermost loop of every fit.
-  out = gather<Value>([values = in.data()](std::size_t /*k*/, Terms terms, double /*level*/,
-                                           double slope) __attribute__((always_inline)) {
+  const auto change_of = [values = in.data()](std::size_t /*k*/, Terms terms, double /*level*/,
+                                              double slope) __attribute__((always_inline)) {
     Value change = Value::Zero();
     for (const Problem::Term& term : terms) {
       change += term.share * (values[Problem::offset_of(term.index)] + slope * values[Problem::gain_of(term.index)]);
     }
     return change;
-  });
+  };
+  out = formed_ ? formed_->times(in, options_.threads) : gather<Value>(change_of);
   for (std::size_t index = 0; index < in.size(); ++index) out[index] += damping_[index] * in[index];
   for (const Problem::Penalty& penalty : problem_.penalties) {
     Value change = Value::Zero();
@@ -224,10 +244,9 @@ void NormalEquations::precondition(const std::vector<Value>& in, std::vector<Val
 template <class Value>
 bool NormalEquations::iterate(const std::vector<Value>& right, double tolerance, int iterations,
                               std::vector<Value>& x) const {
-  std::call_once(directions_prepared_, [&] {
-    if (problem_.slow_directions.empty()) return;
+  if (options_.pattern) form_if_it_pays();
+  if (!std::exchange(has_directions_, true) && !problem_.slow_directions.empty())
     problem_.slow_directions.size() <= 2 ? prepare_slow_directions<Pair>() : prepare_slow_directions<Batch>();
-  });
   x.assign(right.size(), Value::Zero());
   std::vector<Value> residual = right;
   std::vector<Value> direction = x;
@@ -235,7 +254,9 @@ bool NormalEquations::iterate(const std::vector<Value>& right, double tolerance,
   precondition(residual, direction);
   Value norm = dot(residual, direction);
   const Value goal = tolerance * tolerance * norm;
+
   for (int iteration = 0; iteration < iterations && (norm > goal).any(); ++iteration) {
+    if (iteration == kIterationsBeforeForming || (iteration == 2 && tolerance < 0.01)) form_if_it_pays();
     multiply(direction, work);
     const Value length = ratio(norm, dot(direction, work));
     for (std::size_t index = 0; index < x.size(); ++index) {
@@ -254,7 +275,7 @@ template <class Value>
 std::vector<Value> NormalEquations::solve(const std::vector<Value>& right, double tolerance) const {
   std::vector<Value> x(right.size());
   if (!options_.factorise && iterate(right, tolerance, kIterationsBeforeFactorising, x)) return x;
-  std::call_once(factor_tried_, [&] { factor_ = Factorisation::of(*this); });
+  if (!std::exchange(factor_tried_, true)) factor_ = Factorisation::of(*this);
   if (factor_ == nullptr) {
     iterate(right, tolerance, kMostIterations, x);
     return x;

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "core/calibration/engine/block_diagonal.hpp"
-#include "core/calibration/engine/problem.hpp"
+#include "core/calibration/engine/formed_matrix.hpp"
 
 namespace crowdcal {
 
@@ -15,17 +15,21 @@ class Factorisation;
 
 // The Gauss-Newton system H step = descent of a problem at one point, with the cells' levels eliminated:
 //   H = J' W J - sum over cells of u u' / (g' W g) + penalties,   u = J' W g over the cell's observations.
-// H is not formed. Conjugate gradients need only its product with a vector, which is one pass over the observations,
-// and they are preconditioned by H's own diagonal blocks and by its inverse along the slow directions. Where they
-// converge slowly, as along a chain of sensors, H is sparse, and a Cholesky factor takes over. A small problem takes
-// the factor at once.
+// Conjugate gradients need only H's product with a vector, which is one pass over the observations. They are
+// preconditioned by H's own diagonal blocks and by its inverse along the slow directions. If they take more than a few
+// passes and cells are small, H is formed. Where they are slow even then, as along a chain of sensors, a Cholesky
+// factor takes over. A small problem takes the factor at once. For one thread at a time.
 class NormalEquations {
  public:
+  static constexpr double kLeastDamping = 1e-11;
+
   struct Options {
-    double damping = 1e-11;  // The share of H's diagonal that is added to it.
-    bool factorise = false;  // Go straight to the Cholesky factor.
+    double damping = kLeastDamping;  // The share of H's diagonal that is added to it.
+    bool factorise = false;          // Go straight to the Cholesky factor.
     unsigned threads = 1;
     std::span<const std::uint32_t> held = {};  // Beside the problem's own. Only the constructor reads it.
+    std::shared_ptr<const Pattern> pattern =
+        {};  // From earlier equations of the problem that were formed. So will these be.
   };
 
   // A draw of what the data leaves open: error ~ N(0, H^-1).
@@ -46,6 +50,10 @@ class NormalEquations {
   const BlockDiagonal& block_inverse() const& { return block_inverse_; }
   BlockDiagonal block_inverse() && { return std::move(block_inverse_); }
   bool factorised() const { return factor_ != nullptr; }
+  const std::shared_ptr<const Pattern>& pattern() const { return options_.pattern; }
+
+  // Takes the descent from the evaluation again, which has moved to `parameters`. H may stay that of the old point.
+  void follow(std::span<const double> parameters);
 
   // Solves until the preconditioned residual has shrunk by `tolerance`.
   std::vector<double> step(double tolerance) const { return step(descent_, tolerance); }
@@ -71,6 +79,8 @@ class NormalEquations {
   std::vector<Value> solve(const std::vector<Value>& right, double tolerance) const;
   BlockDiagonal diagonal_blocks(std::size_t first_cell, std::size_t last_cell) const;
   void add_diagonal_blocks();
+  const FormedMatrix& formed() const;
+  void form_if_it_pays() const;
   // How an observation's prediction changes with its gain parameter.
   double gain_slope(std::size_t k, std::size_t cell) const {
     return at_.levels[cell] * (problem_.link == Problem::Link::kLog ? at_.gains[k] : 1);
@@ -78,14 +88,16 @@ class NormalEquations {
 
   const Problem& problem_;
   const Evaluation& at_;
-  Options options_;
+  mutable Options options_;
   std::vector<double> descent_;
   std::vector<double> damping_;
   std::vector<char> is_free_;
   BlockDiagonal block_inverse_;
-  mutable std::once_flag directions_prepared_;
+  // Each of these is made when it is first needed.
+  mutable std::optional<FormedMatrix> formed_;
+  mutable bool has_directions_ = false;
   mutable std::vector<std::vector<double>> slow_directions_;  // Orthonormal under H.
-  mutable std::once_flag factor_tried_;
+  mutable bool factor_tried_ = false;
   mutable std::unique_ptr<Factorisation> factor_;
 };
 

@@ -165,6 +165,21 @@ TEST(Engine, SlowDirectionsChangeNoStepEvenIfRepeatedOrEmpty) {
   }
 }
 
+TEST(Engine, TheFormedMatrixGivesTheSameStep) {
+  for (const Link link : {Link::kLog, Link::kLinear}) {
+    const Problem problem = make_problem({.link = link, .sensors = 24, .cells = 120, .crowd = 22});
+    const std::vector<double> parameters(problem.parameters(), 0.1);
+    const Evaluation at = evaluate(problem, parameters);
+    const NormalEquations plain(problem, parameters, at, {});
+    const std::vector<double> expected = plain.step(1e-10);
+    ASSERT_EQ(plain.pattern(), nullptr);
+    const NormalEquations formed(problem, parameters, at, {.pattern = std::make_shared<Pattern>(problem)});
+    ASSERT_LT(formed.pattern()->pairs.size(), problem.terms.size());
+    const std::vector<double> step = formed.step(1e-10);
+    for (std::size_t index = 0; index < step.size(); ++index) EXPECT_NEAR(step[index], expected[index], 1e-8);
+  }
+}
+
 TEST(Engine, EndsWhereTheDenseGradientVanishes) {
   for (const Network& network : kNetworks) {
     const Problem problem = make_problem(network);
