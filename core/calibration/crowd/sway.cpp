@@ -42,6 +42,7 @@ std::vector<std::uint32_t> busy_peers(const Network& network, Observations obser
       shares[peer] += static_cast<float>(own_share * weight(other)) + 1e-30F;
     });
   }
+
   std::erase_if(peers, [&](std::uint32_t peer) {
     return shares[peer] < kLeastShare * total + margin || network.instruments[peer].is_reference;
   });
@@ -153,8 +154,11 @@ struct Dissent {
   }
 };
 
-// One for each busy peer, however slight, the strongest pull first.
-std::vector<Dissent> dissents_from(const Fit& fit, Observations observations) {
+// One for each busy peer, however slight, the strongest pull first. It hears an even choice of at `most` so many.
+std::vector<Dissent> dissents_from(const Fit& fit, Observations all, std::size_t most) {
+  std::vector<std::uint32_t> observations(std::min(all.size(), most));
+  for (std::size_t pick = 0; pick < observations.size(); ++pick)
+    observations[pick] = all[pick * all.size() / observations.size()];
   std::vector<Dissent> dissents;
   for (const std::uint32_t peer : busy_peers(fit.network(), observations, 0,
                                              [&](std::uint32_t k) { return 1 / fit.comparisons()[k].own_variance; })) {
@@ -247,7 +251,7 @@ bool find_sway_over_references(const Fit& fit, std::span<Findings> findings) {
     const auto is_kept_away = [&](const Dissent& dissent) {
       return dissent.is_serious(kStandardErrors) && keep_from_the_crowd(network, dissent.peer, findings);
     };
-    found = std::ranges::any_of(dissents_from(fit, observations), is_kept_away) || found;
+    found = std::ranges::any_of(dissents_from(fit, observations, 30'000), is_kept_away) || found;
   }
   return found;
 }
@@ -264,7 +268,7 @@ bool find_sway_over_sensors(const Fit& fit, std::span<Findings> findings) {
     if (fit.has_excerpt() &&
         busy_peers(outline, outline.instruments[index].observations, 1, [](std::uint32_t) { return 1.0; }).empty())
       return;
-    dissents[index] = dissents_from(fit, network.instruments[index].observations);
+    dissents[index] = dissents_from(fit, network.instruments[index].observations, 3000);
   });
   std::map<std::uint32_t, std::vector<Gaps>> by_peer;
   for (const std::vector<Dissent>& own : dissents) {
