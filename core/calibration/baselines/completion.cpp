@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/support/parallel.hpp"
 #include "core/support/random.hpp"
 #include "core/support/statistics.hpp"
 
@@ -144,7 +145,7 @@ class Completion {
 
 }  // namespace
 
-MatrixFit fit_completion(const SensedMatrix& matrix, const Priors& priors, const std::stop_token& stop) {
+MatrixFit fit_completion(const SensedMatrix& matrix, const Priors& priors, const RunOptions& options) {
   constexpr double kAgreement = 0.05;  // Of the span of the sensor's calibrated values.
   MatrixFit fit{{std::vector<Line>(matrix.columns()), matrix.known},
                 std::vector(matrix.columns(), Verdict::kUndetermined)};
@@ -154,13 +155,16 @@ MatrixFit fit_completion(const SensedMatrix& matrix, const Priors& priors, const
     met = {std::min(met.low, matrix.known[row]), std::max(met.high, matrix.known[row])};
   }
   if (met.low < met.high) {
-    const auto attempt = [&](std::uint64_t seed) {
-      Completion completion(matrix, rough_line(matrix, priors).gain, seed);
-      fit.converged = completion.factorise(stop) && fit.converged;
-      return completion.calibrate(priors.unit_gain);
-    };
-    static_cast<Factors&>(fit) = attempt(1);
-    const std::vector<Line> again = attempt(2).lines;
+    std::array<Factors, 2> attempts;
+    std::array<bool, 2> converged{};
+    parallel_for(attempts.size(), options.threads, [&](std::size_t attempt) {
+      Completion completion(matrix, rough_line(matrix, priors).gain, attempt + 1);
+      converged[attempt] = completion.factorise(options.stop);
+      attempts[attempt] = completion.calibrate(priors.unit_gain);
+    });
+    fit.converged = converged[0] && converged[1];
+    static_cast<Factors&>(fit) = std::move(attempts[0]);
+    const std::vector<Line>& again = attempts[1].lines;
     const std::vector<std::vector<ColumnEntry>> columns = rendezvous_by_column(matrix);
     for (std::size_t column = 0; column < columns.size(); ++column) {
       const Line& line = fit.lines[column];

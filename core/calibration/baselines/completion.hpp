@@ -1,8 +1,7 @@
 #pragma once
 
-#include <stop_token>
-
 #include "core/calibration/paper/matrix.hpp"
+#include "core/support/run_options.hpp"
 
 namespace crowdcal {
 
@@ -10,6 +9,6 @@ namespace crowdcal {
 // entry of its factors fills in the references' column, and each sensor is regressed on that by nonnegative least
 // squares. A sensor counts as determined if a second random start gives it, and most others, the same line.
 [[nodiscard]] MatrixFit fit_completion(const SensedMatrix& matrix, const Priors& priors,
-                                       const std::stop_token& stop = {});
+                                       const RunOptions& options = {});
 
 }  // namespace crowdcal

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
+#include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal {
@@ -60,12 +62,12 @@ Code blind_code(const Objective& objective, std::size_t scene) {
 }  // namespace
 
 // With its level eliminated, a row costs (sensed level - code)^2 / (1 / lambda + 1 / information).
-double recode(const Objective& objective, Estimate& estimate) {
+double recode(const Objective& objective, Estimate& estimate, unsigned threads) {
   const SensedMatrix& matrix = objective.matrix();
-  double before = 0;
-  double after = 0;
-  for (std::size_t scene = 0; scene < matrix.scenes(); ++scene) {
-    if (!objective.is_coded(scene)) continue;
+  std::vector<double> old_misfits(matrix.scenes());
+  std::vector<double> misfits(matrix.scenes());
+  parallel_for(matrix.scenes(), threads, [&](std::size_t scene) {
+    if (!objective.is_coded(scene)) return;
     Pursuit pursuit(matrix.dictionary->atoms);
     std::vector<std::pair<std::uint32_t, double>> scaled_rows;
     std::vector<double> target;
@@ -89,9 +91,11 @@ double recode(const Objective& objective, Estimate& estimate) {
     const double old_misfit = misfit(code);
     const double new_misfit = misfit(found);
     if (new_misfit < old_misfit) code = std::move(found);
-    before += old_misfit;
-    after += std::min(old_misfit, new_misfit);
-  }
+    old_misfits[scene] = old_misfit;
+    misfits[scene] = std::min(old_misfit, new_misfit);
+  });
+  const double before = std::accumulate(old_misfits.begin(), old_misfits.end(), 0.0);
+  const double after = std::accumulate(misfits.begin(), misfits.end(), 0.0);
   return before > objective.negligible_cost() ? 1 - after / before : 0;
 }
 

@@ -80,7 +80,7 @@ std::vector<MeanConstraint> constraints_for(const Objective& objective, const Ti
 // IN-cal.
 Solution fit_readings(const SensedMatrix& matrix, const Priors& priors, const InformedOptions& options) {
   const Objective objective(matrix, {.datasheet = priors.datasheet, .unit_gain = priors.unit_gain});
-  Solution solution{minimise_in_cal(objective, options)};
+  Solution solution{options.in_cal != nullptr ? *options.in_cal : minimise_in_cal(objective, options)};
   solution.ties = find_ties(objective, solution.estimate);
   centre_groups(objective, solution);
   return solution;
@@ -93,18 +93,18 @@ Solution fit_with_codes(const Objective& objective, std::vector<Line> lines, con
   constexpr double kLeastSaving = 3e-3;
   Solution solution{{std::move(lines), std::vector<Code>(objective.matrix().scenes())}};
   Estimate& estimate = solution.estimate;
-  recode(objective, estimate);
+  recode(objective, estimate, options.threads);
   solution.ties = find_ties(objective, estimate);
   const std::vector<MeanConstraint> constraints = constraints_for(objective, solution.ties);
   for (int round = 0; round < kMostRounds && !options.stop.stop_requested(); ++round) {
-    objective.descend(estimate, constraints, kRoughly, options.stop);
-    if (recode(objective, estimate) < kLeastSaving) break;
+    objective.descend(estimate, constraints, kRoughly, options.threads, options.stop);
+    if (recode(objective, estimate, options.threads) < kLeastSaving) break;
   }
-  objective.descend(estimate, constraints, options.tolerance, options.stop);
+  objective.descend(estimate, constraints, options.tolerance, options.threads, options.stop);
   return solution;
 }
 
-// The choice of atoms has local minima, so it starts twice.
+// The choice of atoms has local minima, so it starts twice, unless ample readings already tie nearly every sensor.
 Solution fit_dictionary(const Objective& objective, const Solution& plain, const InformedOptions& options) {
   MatrixFit start;
   start.lines = plain.estimate.lines;
@@ -114,8 +114,12 @@ Solution fit_dictionary(const Objective& objective, const Solution& plain, const
   for (std::size_t column = 0; column < start.lines.size(); ++column) {
     if (start.verdicts[column] != Verdict::kAbsolute) start.lines[column] = typical;
   }
+  constexpr std::size_t kAmpleEntries = 10'000;
+  const bool is_tied =
+      objective.matrix().entries.size() > kAmpleEntries && 10 * plain.ties.anchored.size() > 9 * start.lines.size();
   Solution best;
-  if (std::optional<std::vector<Line>> lines = lines_from_blind_codes(objective, start.lines)) {
+  if (std::optional<std::vector<Line>> lines =
+          is_tied ? std::nullopt : lines_from_blind_codes(objective, start.lines)) {
     best = fit_with_codes(objective, *std::move(lines), options);
     if (best.estimate.cost <= objective.negligible_cost()) return best;
   }
@@ -132,7 +136,7 @@ Estimate minimise_in_cal(const Objective& objective, const InformedOptions& opti
   objective.assess(linear);
   objective.assess(rough);
   Estimate estimate = std::move(linear.cost < rough.cost ? linear : rough);
-  objective.descend(estimate, {}, options.tolerance, options.stop);
+  objective.descend(estimate, {}, options.tolerance, options.threads, options.stop);
   return estimate;
 }
 
@@ -148,7 +152,8 @@ MatrixFit fit_informed(const SensedMatrix& matrix, const Priors& priors, const I
     solution = fit_dictionary(objective, solution, options);
     award(solution.ties.anchored, Verdict::kInferred);
   } else if (priors.mu > 0) {
-    objective.descend(solution.estimate, constraints_for(objective, solution.ties), options.tolerance, options.stop);
+    objective.descend(solution.estimate, constraints_for(objective, solution.ties), options.tolerance, options.threads,
+                      options.stop);
   }
   for (const std::vector<std::uint32_t>& group : solution.ties.groups) award(group, Verdict::kRelative);
 

@@ -9,6 +9,9 @@ namespace crowdcal {
 struct InformedOptions {
   double tolerance = 1e-12;  // A descent ends once a step gains less than this share of the cost.
   std::stop_token stop;
+  unsigned threads = 1;
+  const Estimate* in_cal =
+      nullptr;  // The first stage's result, if it is known: it is the same for any `mu` and `lambda`.
 };
 
 // The paper's four methods on the least-squares engine: IN-cal, ACIN-cal with `mu`, SpIN-cal with `lambda` and

@@ -8,6 +8,21 @@
 #include "core/support/statistics.hpp"
 
 namespace crowdcal {
+namespace {
+
+// How the parameters follow when all levels are shifted, or scaled. Only the references resist either.
+std::vector<std::vector<double>> shift_and_scale(const std::vector<double>& parameters, std::uint32_t columns) {
+  std::vector<double> shift(parameters.size());
+  std::vector<double> scale = parameters;  // The atoms' weights scale with the levels.
+  for (std::uint32_t column = 0; column < columns; ++column) {
+    const double gain = 1 + parameters[Problem::gain_of(column)];
+    shift[Problem::offset_of(column)] = scale[Problem::gain_of(column)] = -gain;
+    scale[Problem::offset_of(column)] = 0;
+  }
+  return {shift, scale};
+}
+
+}  // namespace
 
 std::uint32_t add_linear_block(Problem& problem, std::uint32_t nodes) {
   const std::uint32_t first = nodes > 0 ? problem.add_block(nodes) : 0;
@@ -154,7 +169,7 @@ void Objective::assess(Estimate& estimate) const {
 }
 
 void Objective::descend(Estimate& estimate, std::span<const MeanConstraint> constraints, double tolerance,
-                        const std::stop_token& stop) const {
+                        unsigned threads, const std::stop_token& stop) const {
   for (Line& line : estimate.lines) line = {std::max(line.offset, 0.0), std::max(line.gain, least_gain())};
   std::vector<double> ceilings(matrix_.columns());
   // Raises the ceilings to the offsets, and returns whether that brings in another reading.
@@ -183,7 +198,12 @@ void Objective::descend(Estimate& estimate, std::span<const MeanConstraint> cons
       problem.penalties.insert(problem.penalties.end(), {offsets, gains});
     }
     std::vector<double> parameters = parameters_of(estimate);
-    const Minimum minimum = minimise(problem, parameters, {.relative_tolerance = tolerance}, stop);
+    problem.slow_directions = shift_and_scale(parameters, matrix_.columns());
+    // A rough minimum needs no exact steps.
+    const double step_tolerance = std::max(std::sqrt(tolerance), MinimiseOptions{}.step_tolerance);
+    const Minimum minimum =
+        minimise(problem, parameters,
+                 {.relative_tolerance = tolerance, .step_tolerance = step_tolerance, .threads = threads}, stop);
     estimate.cost = minimum.at.cost;
     estimate.converged = minimum.converged;
     std::uint32_t node = 0;

@@ -59,7 +59,7 @@ class Objective {
   // Moves the lines inside the bounds, and sets the cost to that of the readings alone.
   void assess(Estimate& estimate) const;
   // Lowers the cost over the lines and the weights of the codes' atoms, until a step gains less than this share of it.
-  void descend(Estimate& estimate, std::span<const MeanConstraint> constraints, double tolerance,
+  void descend(Estimate& estimate, std::span<const MeanConstraint> constraints, double tolerance, unsigned threads,
                const std::stop_token& stop) const;
 
  private:

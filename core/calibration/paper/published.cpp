@@ -84,10 +84,10 @@ void warn_of_unused_settings(const QuantitySettings& settings, std::span<const S
 
 }  // namespace
 
-MatrixFit fit_published(Method method, const SensedMatrix& matrix, const Priors& priors, const std::stop_token& stop) {
+MatrixFit fit_published(Method method, const SensedMatrix& matrix, const Priors& priors, const RunOptions& options) {
   if (method == Method::kMultiHop) return fit_multi_hop(matrix, priors);
-  if (method == Method::kCompletion) return fit_completion(matrix, priors, stop);
-  return fit_informed(matrix, priors, {.stop = stop});
+  if (method == Method::kCompletion) return fit_completion(matrix, priors, options);
+  return fit_informed(matrix, priors, {.stop = options.stop, .threads = options.threads});
 }
 
 Outcome calibrate_published(const ReadingSource& source, std::span<const Sensor> sensors,
@@ -101,7 +101,7 @@ Outcome calibrate_published(const ReadingSource& source, std::span<const Sensor>
 
   const Priors priors = settle_priors(gathered.matrix, settings, options, outcome.notes);
   options.report("fitting", 0);
-  const MatrixFit fit = fit_published(settings.method, gathered.matrix, priors, options.stop);
+  const MatrixFit fit = fit_published(settings.method, gathered.matrix, priors, options);
   options.report("fitting", 1);
   if (!fit.converged) outcome.warnings.emplace_back("The fit had not settled when it reached its limit of iterations.");
   warn_of_unused_settings(settings, sensors, outcome);

@@ -4,6 +4,7 @@
 
 #include "core/calibration/paper/matrix.hpp"
 #include "core/data/outcome.hpp"
+#include "core/support/run_options.hpp"
 
 namespace crowdcal {
 
@@ -15,6 +16,6 @@ constexpr bool needs_datasheet(Method method) { return method == Method::kAcinCa
 
 // The same on a matrix. The priors must be the method's own.
 [[nodiscard]] MatrixFit fit_published(Method method, const SensedMatrix& matrix, const Priors& priors,
-                                      const std::stop_token& stop = {});
+                                      const RunOptions& options = {});
 
 }  // namespace crowdcal

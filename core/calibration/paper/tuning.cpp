@@ -11,6 +11,7 @@ namespace crowdcal {
 namespace {
 
 constexpr std::size_t kFolds = 4;
+constexpr double kRoughly = 1e-4;
 
 // A copy of some scenes, less one fold of their entries and known levels.
 struct Fold {
@@ -22,6 +23,7 @@ struct Fold {
   SensedMatrix matrix;
   std::vector<HiddenEntry> entries;
   std::vector<ColumnEntry> levels;
+  Estimate in_cal;
 };
 
 // Only what has company is hidden, since calibration is about agreement, unless nothing of its kind has any.
@@ -68,7 +70,10 @@ class Tuner {
     const auto entries = static_cast<double>(std::max<std::size_t>(matrix.entries.size(), 1));
     scene_share_ = std::min(1.0, std::max(kEnoughEntries, kEnoughPerColumn * matrix.columns()) / entries);
     for (std::size_t fold = 0; fold < (entries < kEnoughForOneFold ? kFolds : 1); ++fold) {
-      folds_.push_back(make_fold(matrix, fold, scene_share_));
+      Fold& made = folds_.emplace_back(make_fold(matrix, fold, scene_share_));
+      made.in_cal =
+          minimise_in_cal(Objective(made.matrix, {.datasheet = priors.datasheet, .unit_gain = priors.unit_gain}),
+                          {kRoughly, options.stop, options.threads});
     }
     for (const SensedMatrix::Entry& entry : matrix.entries) mean_level_ += entry.value / rough_.gain / entries;
   }
@@ -97,7 +102,8 @@ class Tuner {
     priors.mu *= scene_share_;
     double error = 0;
     for (const Fold& fold : folds_) {
-      const MatrixFit fit = fit_informed(fold.matrix, priors, {1e-4, options_.stop});
+      const MatrixFit fit =
+          fit_informed(fold.matrix, priors, {.tolerance = kRoughly, .stop = options_.stop, .in_cal = &fold.in_cal});
       const auto level = [&](std::uint32_t row) { return std::isnan(fit.levels[row]) ? mean_level_ : fit.levels[row]; };
       for (const auto& [row, entry] : fold.entries) {
         const Line& line = fit.lines[entry.column];
@@ -135,7 +141,11 @@ Priors choose_priors(const SensedMatrix& matrix, Priors priors, OpenChoices open
   const double one_reading = square(rough_line(matrix, priors).gain) * total_weight /
                              static_cast<double>(std::max<std::size_t>(matrix.entries.size(), 1));
   const std::vector<double> lambdas = times(one_reading, {1e-4, 1e-3, 1e-2, 0.1, 1, 10});
-  const std::vector<double> mus = times(total_weight, {1e-6, 1e-4, 1e-2, 1, 100});
+  std::vector<double> mus = times(total_weight, {1e-6, 1e-4, 1e-2, 1, 100});
+  // In a large network the references are so small a share that the last but one already holds the mean, and the last
+  // would only stall conjugate gradients.
+  constexpr std::size_t kLargeNetwork = 150;
+  if (matrix.columns() > kLargeNetwork) mus.pop_back();
   if (open.lambda) priors.lambda = lambdas[3];
   if (open.mu) priors.mu = mus[0];
 

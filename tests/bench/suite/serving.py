@@ -105,6 +105,8 @@ def large(bench: Bench) -> Iterator[Row]:
             "constant memory",
             counts[1] == readings and server.peak_mb() < 1.25 * part_mb,
         )
+        seconds = seconds_of(lambda: server.count_lines("network"))
+        yield Row("The first view of their network", f"{duration(seconds)}, {server.peak_mb():,.0f} MB")
     size = server.disk_bytes() / readings
     yield Row("Their disk", f"{size:.1f} bytes a reading", "at most 12", size <= 12)
 
