@@ -13,8 +13,8 @@ add_test(NAME end_to_end.npm_packages COMMAND npm ci --prefer-offline --ignore-s
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(end_to_end.npm_packages PROPERTIES FIXTURES_SETUP npm_packages)
 set_tests_properties(end_to_end.test_influx end_to_end.test_proxy PROPERTIES FIXTURES_REQUIRED npm_packages)
-# Without ccache it compiles the core library again.
-set_tests_properties(end_to_end.test_install PROPERTIES TIMEOUT 1800)
+# Without ccache the first compiles the core library again, and the second is slow under sanitizers.
+set_tests_properties(end_to_end.test_install end_to_end.test_limits PROPERTIES TIMEOUT 1800)
 
 add_test(NAME end_to_end.browser COMMAND node browser/walk.mjs WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(end_to_end.browser PROPERTIES
