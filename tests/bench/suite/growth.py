@@ -21,6 +21,7 @@ def growth_rows(by_size: dict[str, Times]) -> Iterator[Row]:
     for task, seconds in base.items():
         ratios = {name: times[task] / seconds for name, times in grown}
         figure = ", ".join(f"{ratio:.1f} for {name}" for name, ratio in ratios.items())
+        figure = figure.replace("inf for", f"unknown (stopped at {METHOD_PATIENCE_S} s) for")
         holds = all(ratio <= MOST_GROWTH for ratio in ratios.values())
         yield Row(f"Tenfold: {task}", f"{duration(seconds)}, times {figure}", f"at most {MOST_GROWTH} times", holds)
 
