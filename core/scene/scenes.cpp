@@ -16,10 +16,16 @@ namespace {
 // Consecutive readings of one sensor in one window.
 struct Stretch {
   std::uint32_t sensor = 0;
+  bool still = false;
   std::span<const Sample> samples;
+  std::int64_t window = 0;
 };
 
-std::int64_t window_of(const Stretch& stretch) { return stretch.samples[0].window; }
+// A window's stretches lie all over memory.
+void prefetch(std::span<const Sample> samples) {
+  for (const Sample& sample : samples.first(std::min<std::size_t>(samples.size(), 32)))
+    __builtin_prefetch(&sample.value);
+}
 
 class Binner {
  public:
@@ -61,7 +67,7 @@ class Binner {
       batch.clear();
       samples = 0;
     };
-    for_each_run(stretches, window_of, [&](std::span<const Stretch> window) {
+    for_each_run(stretches, std::mem_fn(&Stretch::window), [&](std::span<const Stretch> window) {
       if (samples >= kSamplesInABatch && batch.size() >= 2 * std::size_t{threads_}) bin_batch();
       batch.push_back(window);
       for (const Stretch& stretch : window) samples += stretch.samples.size();
@@ -94,7 +100,7 @@ class Binner {
       const std::span<const Sample> closed(tracks_.waiting[sensor].begin(), first_open(sensor, end));
       for_each_run(closed, std::mem_fn(&Sample::window), [&](std::span<const Sample> samples) {
         order.push_back({static_cast<std::uint64_t>(samples[0].window) ^ std::uint64_t{1} << 63, by_sensor.size()});
-        by_sensor.push_back({sensor, samples});
+        by_sensor.push_back({sensor, samples[0].still, samples, samples[0].window});
       });
     }
     sort_by_key(order);
@@ -108,23 +114,25 @@ class Binner {
   // good.
   Places places_for(std::span<const Stretch> stretches) const {
     Places places(grid_);
-    for (const auto& [sensor, samples] : stretches) {
+    for (const auto& [sensor, still, samples, window] : stretches) {
       if (!sensors_[sensor].is_reference_for(settings_.name)) continue;
       for_each_run(samples, std::mem_fn(&Sample::position),
                    [&](std::span<const Sample> stop) { places.centre_on(stop[0].position); });
     }
     for (const Stretch& stretch : stretches) {
-      if (stretch.samples[0].still) places.centre_on(stretch.samples[0].position);
+      if (stretch.still) places.centre_on(stretch.samples[0].position);
     }
     return places;
   }
 
   Scene bin(std::span<const Stretch> stretches) const {
-    Scene scene{.window = window_of(stretches[0]), .places = places_for(stretches)};
+    Scene scene{.window = stretches[0].window, .places = places_for(stretches)};
     std::vector<Stretch> passes;  // Each through one place.
     std::vector<Keyed> order;
     Grid::Bands bands{};
-    for (const auto& [sensor, samples] : stretches) {
+    for (std::size_t index = 0; index < stretches.size(); ++index) {
+      const auto& [sensor, still, samples, window] = stretches[index];
+      prefetch(stretches[std::min(index + 2, stretches.size() - 1)].samples);
       for (const Sample& sample : samples) {
         const bool is_first = &sample == samples.data();
         const bool moved = is_first || (&sample - 1)->position != sample.position;
@@ -132,13 +140,18 @@ class Binner {
             moved ? scene.places.place_of(sample.position, grid_.key(sample.position, bands)) : order.back().key;
         if (is_first || place != order.back().key) {
           order.push_back({place, passes.size()});
-          passes.push_back({sensor, {&sample, 1}});
+          passes.push_back({sensor, still, {&sample, 1}});
         } else {
           passes.back().samples = {passes.back().samples.data(), &sample + 1};
         }
       }
     }
     sort_by_key(order);
+
+    std::vector<Stretch> sorted;
+    sorted.reserve(order.size());
+    for (Keyed& pass : order) sorted.push_back(passes[std::exchange(pass.index, sorted.size())]);
+    passes = std::move(sorted);
 
     scene.visits.reserve(order.size());
     std::vector<Visit> readings;
@@ -149,7 +162,8 @@ class Binner {
           [&](std::span<const Keyed> visit) {
             readings.clear();
             for (const Keyed& pass : visit) {
-              const auto& [sensor, samples] = passes[pass.index];
+              prefetch(passes[std::min(pass.index + 8, passes.size() - 1)].samples);
+              const auto& [sensor, still, samples, window] = passes[pass.index];
               for (const Sample& sample : samples) readings.push_back(sample.as_visit(sensor));
             }
             scene.visits.push_back(pool(readings, settings_.scale));

@@ -15,10 +15,10 @@
 #include "proto/settings.hpp"
 #include "server/cli/calibrated_file.hpp"
 #include "server/cli/field_files.hpp"
-#include "server/cli/heap.hpp"
 #include "server/cli/outcome_text.hpp"
 #include "server/cli/reading_files.hpp"
 #include "server/cli/terminal.hpp"
+#include "server/heap.hpp"
 
 namespace crowdcal {
 namespace {

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
+
 #include "core/field/atlas.hpp"
+#include "server/heap.hpp"
 #include "server/jobs/array_job.hpp"
 #include "server/store/dictionaries.hpp"
 #include "server/store/results.hpp"
@@ -18,6 +21,11 @@ RunEnding calibrate_campaign(Store& store, Campaign& campaign, const Calibrator&
   const StoredReadings readings(store, snapshot);
   const std::vector<Sensor> sensors = snapshot.copy_sensors();
 
+  // Each stage of a large run leaves hundreds of megabytes in pieces.
+  options.progress = [began = std::chrono::steady_clock::now()](std::string_view /*stage*/, double share) {
+    if ((share == 0 || share > 0.9) && std::chrono::steady_clock::now() - began > std::chrono::seconds(1))
+      give_back_freed_memory();
+  };
   std::vector<Outcome> outcomes;
   for (QuantitySettings quantity : snapshot.setup->settings.quantities) {
     if (options.stop.stop_requested()) return {};

@@ -30,16 +30,17 @@ bool find_trouble(const Fit& fit, bool is_last_look, std::span<Findings> finding
 
 std::unique_ptr<Fit> fit_until_clean(const Campaign& campaign, std::vector<Findings>& findings) {
   constexpr int kMostFits = 10;
+  campaign.options.report("fitting", 0);
   auto fit = std::make_unique<Fit>(campaign, findings);
   bool found = find_flat_values(*fit, findings);
   const std::vector<Findings> flat_values = findings;
   for (int fits = 1;; ++fits) {
-    campaign.options.report("fitting", 1 - 1.0 / fits);
     if (found) {
       fit.reset();
       fit = std::make_unique<Fit>(campaign, findings);
     }
     fit->converge();
+    campaign.options.report("fitting", 1 - 1.0 / (fits + 1));
     if (fits == kMostFits || campaign.options.stop.stop_requested()) return fit;
     const auto misleaders = std::ranges::count_if(findings, &Findings::misled_the_crowd);
     found = find_trouble(*fit, fits + 1 == kMostFits, findings);

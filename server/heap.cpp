@@ -1,4 +1,4 @@
-#include "server/cli/heap.hpp"
+#include "server/heap.hpp"
 
 #include <cstdlib>  // Says whether the C library is glibc.
 
@@ -13,6 +13,12 @@ void keep_freed_memory() {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
   mallopt(M_TOP_PAD, 64 << 20);  // Or other threads' heaps are still unmapped when they fall empty.
+#endif
+}
+
+void give_back_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
 #endif
 }
 
