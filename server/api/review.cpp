@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "proto/answers.hpp"
 #include "proto/report/report.hpp"
@@ -49,9 +50,9 @@ Result<std::shared_ptr<const Review>, ApiError> review_for(const Call& call) {
   if (last->key != key) {
     Review review{calibrations_of(snapshot, *quantity)};
     // Before a run nobody has calibrated peers.
-    const Meetings meetings =
-        run == 0 ? Meetings{}
-                 : collect_meetings(StoredReadings(call.store, snapshot), snapshot.copy_sensors(), *quantity, {});
+    const Meetings meetings = run == 0 ? Meetings{}
+                                       : collect_meetings(StoredReadings(call.store, snapshot), snapshot.copy_sensors(),
+                                                          *quantity, {.threads = std::thread::hardware_concurrency()});
     review.encounters = review_encounters(meetings, review.calibrations, *quantity);
     *last = {key, std::make_shared<Review>(std::move(review))};
   }
