@@ -108,7 +108,10 @@ std::optional<std::uint64_t> StoredReadings::fingerprint(std::int64_t day) const
       mix_rows(column.values);
     }
   }
-  for (const auto& [stored, wanted] : respellings_) mix(stored + '=' + wanted);
+  for (const auto& [stored, wanted] : respellings_) {
+    mix(stored);
+    mix(wanted);
+  }
   return print;
 }
 

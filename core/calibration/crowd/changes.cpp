@@ -39,9 +39,9 @@ std::vector<Block> blocks_of(std::span<const Residual> record, std::int64_t leng
           shape += one.shape;
         }
         const auto first = static_cast<std::size_t>(run.data() - record.data());
-        blocks.push_back({first, first + run.size(), static_cast<double>(run[run.size() / 2].time_ms) / kDayMs,
-                          quantile(levels, 0.5), quantile(residuals, 0.5),
-                          count / (count + 5) * static_cast<double>(run.size()) / shape});
+        const std::int64_t middle_ms = run[run.size() / 2].time_ms;
+        blocks.push_back({first, first + run.size(), static_cast<double>(middle_ms) / kDayMs, quantile(levels, 0.5),
+                          quantile(residuals, 0.5), count / (count + 5) * static_cast<double>(run.size()) / shape});
       });
   return blocks;
 }

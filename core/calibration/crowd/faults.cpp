@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/calibration/crowd/stretches.hpp"
+#include "core/support/even_choice.hpp"
 #include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
@@ -58,8 +59,7 @@ struct Following {
 Following following_of(Record record) {
   constexpr std::size_t kChosen = 100;
   if (record.size() > 2 * kChosen) {
-    std::vector<Testimony> chosen;
-    for (std::size_t pick = 0; pick < kChosen; ++pick) chosen.push_back(record[pick * record.size() / kChosen]);
+    const std::vector<Testimony> chosen = even_choice(record, kChosen);
     if (const Following rough(chosen); rough.is_close() && rough.correlation > 0.8) return rough;
   }
   return Following(record);

@@ -74,6 +74,7 @@ class Examiner {
   // The smallest step between its values, as a level; 0 if it has too few to tell.
   double resolution() const {
     std::vector<double> values;
+    values.reserve(all_.size());
     for (const Seen& seen : all_) values.push_back(seen.range.low);
     std::ranges::sort(values);
     values.erase(std::unique(values.begin(), values.end()), values.end());

@@ -44,7 +44,8 @@ std::vector<double> Noise::poll(Value value) const {
   std::vector<double> owed(voices_.size());
   std::vector<double> answers = sample_of(comparisons_.size(), [&](std::size_t k) {
     const std::uint32_t instrument = network_.observations[k].instrument;
-    if ((owed[instrument] += voices_[instrument]) <= 0) return kMissing;
+    owed[instrument] += voices_[instrument];
+    if (owed[instrument] <= 0) return kMissing;
     --owed[instrument];
     return value(k);
   });

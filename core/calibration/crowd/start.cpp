@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/support/even_choice.hpp"
 #include "core/support/statistics.hpp"
 
 namespace crowdcal::crowd {
@@ -41,10 +42,8 @@ Start find_start(const Network& network, const QuantitySettings& settings) {
   for (std::size_t index = 0; index < by_instrument.size(); ++index) {
     const Instrument& instrument = network.instruments[index];
     // A limited, even choice from each, so that no sensor sets the start by sheer volume.
-    const std::size_t count =
-        std::min(instrument.observations.size(), instrument.is_reference ? 10 * most_each : most_each);
-    for (std::size_t pick = 0; pick < count; ++pick) {
-      const std::uint32_t k = instrument.observations[pick * instrument.observations.size() / count];
+    for (const std::uint32_t k :
+         even_choice(std::span(instrument.observations), instrument.is_reference ? 10 * most_each : most_each)) {
       const double raw = network.observations[k].visit().calm_mean;
       by_instrument[index].push_back(raw);
       (instrument.is_reference ? of_references : by_model[instrument.model]).push_back(raw);

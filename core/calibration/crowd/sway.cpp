@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "core/support/even_choice.hpp"
 #include "core/support/parallel.hpp"
 #include "core/support/statistics.hpp"
 
@@ -156,9 +157,7 @@ struct Dissent {
 
 // One for each busy peer, however slight, the strongest pull first. It hears an even choice of at `most` so many.
 std::vector<Dissent> dissents_from(const Fit& fit, Observations all, std::size_t most) {
-  std::vector<std::uint32_t> observations(std::min(all.size(), most));
-  for (std::size_t pick = 0; pick < observations.size(); ++pick)
-    observations[pick] = all[pick * all.size() / observations.size()];
+  const std::vector<std::uint32_t> observations = even_choice(all, most);
   std::vector<Dissent> dissents;
   for (const std::uint32_t peer : busy_peers(fit.network(), observations, 0,
                                              [&](std::uint32_t k) { return 1 / fit.comparisons()[k].own_variance; })) {

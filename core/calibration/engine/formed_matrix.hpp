@@ -61,8 +61,7 @@ class FormedMatrix {
           const Pattern::Pair* const pairs = pattern_->pairs.data();
           for (std::size_t index = first; index < last;) {
             const std::size_t low = pairs[index].low;
-            const Value offset = in[2 * low];
-            const Value gain = in[2 * low + 1];
+            const std::array own{in[2 * low], in[2 * low + 1]};  // Copies, which no store can change.
             Value to_offset = Value::Zero();
             Value to_gain = Value::Zero();
             for (; index < last && pairs[index].low == low; ++index) {
@@ -70,8 +69,8 @@ class FormedMatrix {
               const auto [a, b, c, d] = blocks_[index].entries;
               to_offset += a * in[2 * high] + b * in[2 * high + 1];
               to_gain += c * in[2 * high] + d * in[2 * high + 1];
-              sums[2 * high] += a * offset + c * gain;
-              sums[2 * high + 1] += b * offset + d * gain;
+              sums[2 * high] += a * own[0] + c * own[1];
+              sums[2 * high + 1] += b * own[0] + d * own[1];
             }
             sums[2 * low] += to_offset;
             sums[2 * low + 1] += to_gain;

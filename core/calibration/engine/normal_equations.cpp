@@ -95,24 +95,24 @@ NormalEquations::NormalEquations(const Problem& problem, std::span<const double>
                                  Options options)
     : problem_(problem),
       at_(at),
-      options_(options),
+      options_(std::move(options)),
       damping_(problem.parameters()),
       is_free_(problem.parameters(), 1),
       block_inverse_(problem.block_start) {
   follow(parameters);
   add_diagonal_blocks();
   for (const std::uint32_t index : problem.held) is_free_[index] = 0;
-  for (const std::uint32_t index : options.held) is_free_[index] = 0;
+  for (const std::uint32_t index : options_.held) is_free_[index] = 0;
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     const bool pressed =
         !problem.lower_bounds.empty() && parameters[index] <= problem.lower_bounds[index] && descent_[index] <= 0;
     double& diagonal = block_inverse_.at(index, index);
     if (pressed || !(diagonal > 0)) is_free_[index] = 0;
-    damping_[index] = options.damping * diagonal;
+    damping_[index] = options_.damping * diagonal;
     diagonal += damping_[index];
   }
   block_inverse_.invert(is_free_);
-  options_.factorise = options.factorise || Factorisation::is_cheap(*this);
+  options_.factorise = options_.factorise || Factorisation::is_cheap(*this);
 }
 
 NormalEquations::~NormalEquations() = default;
