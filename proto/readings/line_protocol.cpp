@@ -21,7 +21,8 @@ class LineReader {
         end_(body.data() + body.size()),
         builder_(options),
         now_ms_(options.now_ms),
-        unit_ns_(unit_ns) {}
+        unit_ns_(unit_ns),
+        rereads_left_(4 * std::ssize(body) + (1 << 20)) {}
 
   DecodeResult read() && {
     for (std::size_t line = 1; at_ != end_; ++line) {
@@ -33,6 +34,7 @@ class LineReader {
         if (read_line()) {
           line += breaks_in_strings_;
         } else {
+          rereads_left_ -= at_ - start;
           at_ = start;
         }
         if (!builder_.end_row()) break;
@@ -119,7 +121,10 @@ class LineReader {
     std::string_view text;
     if (take('"')) {
       const char* start = at_;
-      while (at_ != end_ && *at_ != '"') at_ += *at_ == '\\' && end_ - at_ > 1 ? 2 : 1;
+      const char stop = rereads_left_ > 0 ? '"' : '\n';
+      while (at_ != end_ && *at_ != '"' && *at_ != stop) {
+        at_ += *at_ == '\\' && end_ - at_ > 1 && at_[1] != '\n' ? 2 : 1;
+      }
       text = {start, at_};
       breaks_in_strings_ += std::ranges::count(text, '\n');
       if (!take('"')) return fail(key, "the string is not closed");
@@ -169,6 +174,9 @@ class LineReader {
   BatchBuilder builder_;
   std::int64_t now_ms_;
   std::int64_t unit_ns_;
+  // A bad line's strings may run over the lines after it, which are then read again. Once that has cost this many
+  // bytes, a string must end on its own line, or else bad lines would take the square of their number in time.
+  std::ptrdiff_t rereads_left_;
   std::size_t breaks_in_strings_ = 0;
   std::forward_list<std::string> unescaped_;
 };

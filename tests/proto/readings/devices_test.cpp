@@ -44,6 +44,19 @@ TEST(LineProtocol, ABadLineCostsOnlyItself) {
   }
 }
 
+// Each of these lines closes the string of the one before, and opens another.
+TEST(LineProtocol, DoesNotReadTheWholeBodyAgainForEachBadLine) {
+  std::string body;
+  for (int line = 0; line < 20'000; ++line) body += "m pm25=1\",a=\"\n";
+  const DecodeResult decoded = decode_line_protocol(body + "m,sensor=b v=2\n", campaign());
+  EXPECT_EQ(decoded->rejected(), 20'000);
+  EXPECT_EQ(decoded->accepted(), 1);
+  // What that costs: after so many bad lines, a string no longer spans two.
+  const std::string spanning = "m v=1 soon\nm,sensor=b say=\"a\nb\",v=2\n";
+  EXPECT_EQ(decode_line_protocol(spanning, campaign())->accepted(), 1);
+  EXPECT_EQ(decode_line_protocol(body + "\"x\n" + spanning, campaign())->accepted(), 0);
+}
+
 TEST(LineProtocol, TakesTheAirrohrFirmwaresInfluxOption) {
   const char* body =
       R"(feinstaub,node=esp8266-4242 SDS_P2=8.40,GPS_lat=-200.0,GPS_lon=-200.0,GPS_timestamp="",signal="-78 dBm")";
