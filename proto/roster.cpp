@@ -32,7 +32,7 @@ class EntryReader {
       return Failure{"the sensor's name " + *fault};
     entry_.role = choice<Role>("role");
     entry_.stamp = choice<Stamp>("stamp");
-    if (const std::optional<std::string> list = text("quantities")) entry_.role_quantities = split_list(*list, ",;|\n");
+    read_quantities();
     if (const std::optional<double> seconds = number("averaging_s", 0, 31 * 86'400)) {
       entry_.averaging_ms = std::llround(*seconds * 1000);
     }
@@ -67,6 +67,14 @@ class EntryReader {
     const std::optional<double> value = key == "averaging_s" ? parse_number(given, decimal_) : parse_degrees(given);
     if (!value || *value < low || *value > high) refuse(key, fmt::format("a plain number from {} to {}", low, high));
     return value && Range{low, high}.contains(*value) ? value : std::nullopt;
+  }
+
+  void read_quantities() {
+    if (!text("quantities")) return;
+    entry_.role_quantities = split_list(*text("quantities"), ",;|\n");
+    for (const std::string& name : *entry_.role_quantities) {
+      if (const auto fault = name_fault(name)) fault_ = Failure{"the quantity " + in_quotes(name) + " " + *fault};
+    }
   }
 
   void read_place() {

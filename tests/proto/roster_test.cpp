@@ -51,6 +51,8 @@ TEST(Roster, FaultsAreNamedWithTheirRow) {
       {"sensor,lat,lon\na,95,1\n", "lat must be"},
       {"sensor,from\na,02/03/2026\n", "day or the month first"},
       {"sensor,event\na,party\n", "swap or cleaning"},
+      {"sensor,quantities\na,pm25;no\x1b[2\n", "row 2: the quantity \"no?[2\" holds a control character"},
+      {"sensor,quantities\na,\xb5g\n", "is not UTF-8"},
       {"name,role\na,sensor\n", "no column \"sensor\""},
       {R"([{"sensor": "a"}, {"sensor": "b", "rol": "reference"}])", "row 2: unknown key \"rol\""},
       {R"([{"role": "reference"}])", "name is empty"},
