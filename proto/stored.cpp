@@ -1,15 +1,19 @@
 #include "proto/stored.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "proto/json.hpp"
+#include "proto/text/text.hpp"
 
 namespace crowdcal {
 namespace {
 
 constexpr int kVersion = 1;
+constexpr int kMaxDepth = 16;
 
 // Each type is stored as the array of its members. The bindings stop compiling when a type gains one, which is the
 // time to raise kVersion and to keep reading the old form.
@@ -56,9 +60,23 @@ Json pack(const T& value) {
   }
 }
 
+// The library would cast any number to any type, whether it fits or not.
+template <class T>
+T whole_number(const Json& json) {
+  if (json.is_number_unsigned() ? std::in_range<T>(json.get<std::uint64_t>())
+                                : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>())) {
+    return json.get<T>();
+  }
+  throw std::range_error("a whole number is wrong");
+}
+
 template <class T>
 void unpack(const Json& json, T& value) {
-  if constexpr (Scalar<T>) {
+  if constexpr (std::is_enum_v<T>) {
+    value = static_cast<T>(whole_number<std::underlying_type_t<T>>(json));
+  } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    value = whole_number<T>(json);
+  } else if constexpr (Scalar<T>) {
     json.get_to(value);
   } else if constexpr (Optional<T>) {
     if (!json.is_null()) unpack(json, value.emplace());
@@ -69,6 +87,26 @@ void unpack(const Json& json, T& value) {
     std::size_t index = 0;
     std::apply([&](auto&... member) { (unpack(json.at(index++), member), ...); }, members(value));
   }
+}
+
+// The library's reader recurses without limit, so bytes must first be seen to hold only what pack() makes: scalars, and
+// counted arrays of little depth. This takes one such item off their front (RFC 8949, section 3).
+bool skip_item(std::string_view& bytes, int depth_left) {
+  enum Kind { kBytes = 2, kText, kArray, kMap, kTag };
+  if (bytes.empty() || depth_left == 0) return false;
+  const int kind = static_cast<std::uint8_t>(bytes[0]) >> 5;
+  const unsigned form = bytes[0] & 31;
+  if (kind == kBytes || kind == kMap || kind == kTag || form > 27) return false;
+  const std::size_t width = form < 24 ? 0 : 1U << (form - 24);
+  if (width >= bytes.size()) return false;
+  std::uint64_t count = width == 0 ? form : 0;
+  for (const char byte : bytes.substr(1, width)) count = count << 8 | static_cast<std::uint8_t>(byte);
+  bytes.remove_prefix(1 + width);
+  if (kind == kText) bytes.remove_prefix(std::min<std::uint64_t>(count, bytes.size()));
+  for (; kind == kArray && count > 0; --count) {
+    if (!skip_item(bytes, depth_left - 1)) return false;
+  }
+  return true;
 }
 
 // What the code that applies a calibration takes for granted.
@@ -94,6 +132,7 @@ std::string pack_calibration(const Calibration& calibration) {
 }
 
 Result<Calibration> unpack_calibration(std::string_view bytes) {
+  if (std::string_view rest = bytes; !skip_item(rest, kMaxDepth)) return Failure{"a stored calibration is damaged"};
   try {
     const Json json = Json::from_cbor(bytes);
     if (json.at(0) != kVersion) return Failure{"a stored calibration is from a newer version of crowdcal"};
@@ -101,8 +140,8 @@ Result<Calibration> unpack_calibration(std::string_view bytes) {
     unpack(json.at(1), calibration);
     if (is_usable(calibration)) return calibration;
     return Failure{"a stored calibration is incomplete"};
-  } catch (const Json::exception& error) {
-    return Failure{std::string("a stored calibration is damaged: ") + error.what()};
+  } catch (const std::exception& error) {
+    return Failure{"a stored calibration is damaged: " + printable(error.what())};
   }
 }
 

@@ -10,7 +10,8 @@ Line line_at(const std::vector<DriftKnot>& knots, std::int64_t time_ms) {
   if (next == knots.begin()) return knots.front().line;
   if (next == knots.end()) return knots.back().line;
   const DriftKnot& last = *(next - 1);
-  const double share = static_cast<double>(time_ms - last.time_ms) / static_cast<double>(next->time_ms - last.time_ms);
+  const auto since_last = [&](std::int64_t ms) { return static_cast<double>(ms) - static_cast<double>(last.time_ms); };
+  const double share = since_last(time_ms) / since_last(next->time_ms);
   return {std::lerp(last.line.offset, next->line.offset, share),
           last.line.gain * std::pow(next->line.gain / last.line.gain, share)};
 }

@@ -16,6 +16,7 @@ namespace {
 constexpr char kBlockVersion = 1;
 constexpr int kZstdLevel = 1;
 constexpr std::size_t kMostPackedBytes = std::size_t{1} << 32;
+constexpr std::size_t kBestZstdRatio = ZSTD_BLOCKSIZE_MAX / 4;  // A run of one byte, after a header of three.
 constexpr std::size_t kSampledValues = 32;
 // Each is exact in a double, so dividing an exact integer by one rounds just as reading the decimal text does.
 constexpr std::array<double, 15> kPowersOfTen = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
@@ -149,7 +150,7 @@ std::string compress(std::string_view packed) {
 std::string decompress(std::string_view frame) {
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   const std::uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size > kMostPackedBytes) throw DamagedData();
+  if (size > std::min(kMostPackedBytes, kBestZstdRatio * frame.size())) throw DamagedData();
   std::string packed(size, '\0');
   if (ZSTD_decompressDCtx(context.get(), packed.data(), size, frame.data(), frame.size()) != size) throw DamagedData();
   return packed;

@@ -121,6 +121,28 @@ TEST(StoredCalibration, ComesBackWholeOrNotAtAll) {
   EXPECT_FALSE(unpack_calibration(pack_calibration({.periods = {}})));
 }
 
+TEST(StoredCalibration, RefusesNumbersThatDoNotFitAndEndlessNesting) {
+  const std::pair<const char*, Json> changes[] = {
+      {"/1/3/0/3/0/0", -1e20}, {"/1/3/0/3/0/0", UINT64_MAX}, {"/1/8", -1}, {"/1/9", 2.5}, {"/1/1", (1LL << 32) + 1}};
+  for (const auto& [place, number] : changes) {
+    Json json = Json::from_cbor(pack_calibration(plain()));
+    json.at(Json::json_pointer(place)) = number;
+    std::string bytes;
+    Json::to_cbor(json, bytes);
+    EXPECT_THAT(failure_of(unpack_calibration(bytes)), HasSubstr("damaged")) << place;
+  }
+  // An array of one, and the starts of an array, a text and bytes of unstated length.
+  for (const char opening : {'\x81', '\x9f', '\x7f', '\x5f'}) {
+    EXPECT_THAT(failure_of(unpack_calibration(std::string(1 << 20, opening))), HasSubstr("damaged"));
+  }
+}
+
+TEST(Corrector, InterpolatesBetweenKnotsHoweverFarApart) {
+  const Calibration calibration{.periods = {{.knots = {{kBeforeAll, {0, 1}}, {kAfterAll, {2, 1}}}}}};
+  const Series rows{.time_ms = {0}, .columns = {{"pm25", {10}}}};
+  EXPECT_EQ(Corrector(rows, kPm25)(calibration, 0), 9);
+}
+
 std::string exported(ExportFormat format, const Batch& batch) {
   ExportWriter writer(format, value_names_of(batch.rows), {kPm25});
   Calibration calibration = plain();

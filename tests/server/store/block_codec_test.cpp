@@ -106,6 +106,17 @@ TEST(BlockCodec, DetectsAnyChangedByteAndAnyCut) {
   }
 }
 
+TEST(BlockCodec, BelievesOnlyASizeThatTheBytesCouldHold) {
+  using namespace std::string_literals;
+  std::string claims_4_gib = "\x01\x28\xb5\x2f\xfd\xa0\xff\xff\xff\xff\x01\x00\x00"s;
+  seal(claims_4_gib);
+  EXPECT_THROW(decode_block(claims_4_gib), DamagedData);
+
+  const std::vector<double> nowhere(1'000'000, kMissing);
+  const Series emptiest{.time_ms = std::vector<std::int64_t>(nowhere.size()), .lat = nowhere, .lon = nowhere};
+  EXPECT_EQ(decode_block(encode_block(emptiest)).size(), nowhere.size());
+}
+
 TEST(UploadCodec, GivesBackEveryBitAndDetectsDamage) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     Random random(seed);
