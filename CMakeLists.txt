@@ -5,6 +5,7 @@ option(CROWDCAL_SERVER "Build the program as well as the core library" ${PROJECT
 option(CROWDCAL_TESTS "Build the tests" OFF)
 option(CROWDCAL_BENCHMARKS "Build the benchmarks" OFF)
 option(CROWDCAL_FUZZERS "Build the fuzz targets, which need Clang" OFF)
+set(CROWDCAL_SANITIZER "" CACHE STRING "The sanitizer to build with: address, thread, or none if empty")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -15,6 +16,9 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Designated initialisers leave out the fields whose defaults are right.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno)
+if(CROWDCAL_SANITIZER)
+  include(cmake/sanitizers.cmake)
+endif()
 
 include(cmake/public_headers.cmake)
 include(cmake/sources.cmake)

@@ -15,6 +15,10 @@ set_tests_properties(end_to_end.npm_packages PROPERTIES FIXTURES_SETUP npm_packa
 set_tests_properties(end_to_end.test_influx end_to_end.test_proxy PROPERTIES FIXTURES_REQUIRED npm_packages)
 # Without ccache the first compiles the core library again, and the second is slow under sanitizers.
 set_tests_properties(end_to_end.test_install end_to_end.test_limits PROPERTIES TIMEOUT 1800)
+if(CROWDCAL_SANITIZER)
+  # An outside project cannot link an instrumented library.
+  set_tests_properties(end_to_end.test_install PROPERTIES DISABLED ON)
+endif()
 
 add_test(NAME end_to_end.browser COMMAND node browser/walk.mjs WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(end_to_end.browser PROPERTIES
