@@ -9,6 +9,7 @@
 #include "proto/csv/table.hpp"
 #include "proto/dictionary.hpp"
 #include "proto/roster.hpp"
+#include "proto/text/plain.hpp"
 #include "proto/text/text.hpp"
 #include "tests/fuzz/readings.hpp"
 
@@ -103,7 +104,10 @@ void check_time(const Input& input) {
     const Result<std::int64_t> again = parse_time(format_time(*time_ms));
     REQUIRE(again && *again == *time_ms);
   }
-  is_taken(parse_time_or_date(input.body));
+  const Result<std::int64_t> time_ms = parse_time_or_date(input.body);
+  const std::int64_t quick_ms = plain_time(input.body);
+  REQUIRE(quick_ms == kBeforeAll || (time_ms && *time_ms == quick_ms));
+  is_taken(time_ms);
   check_nanoseconds(input.body);
 }
 
