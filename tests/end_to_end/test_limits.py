@@ -189,6 +189,7 @@ class Connections(Capped):
         self.start(launcher=["prlimit", "--nofile=1024"])
         self.assertLess(self.flood(), 1024)
 
+    @unittest.skipIf("UBSAN_OPTIONS" in os.environ, "that sanitizer needs a free descriptor to check a virtual call")
     def test_no_file_is_left_at_all(self):
         self.cap(32)
         resource.prlimit(self.server.process.pid, resource.RLIMIT_NOFILE, (100, 100))
