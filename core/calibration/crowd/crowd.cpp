@@ -28,12 +28,32 @@ bool find_trouble(const Fit& fit, bool is_last_look, std::span<Findings> finding
   return ((!jumped || is_last_look) && changes.find_drift(findings)) || jumped || found;
 }
 
+// What was found of the others while a liar had a say is void. And once, when a reference turns out to be wrong, its
+// busiest visitor is heard again, since that may be why it was contradicted.
+void reopen_cases(const Fit& fit, std::span<const Findings> before, std::span<const Findings> flat_values,
+                  bool& may_pardon, std::span<Findings> findings) {
+  const auto misleaders = [](std::span<const Findings> all) {
+    return std::ranges::count_if(all, &Findings::misled_the_crowd);
+  };
+  const bool is_exposed = misleaders(findings) > misleaders(before);
+  const bool is_pardoned =
+      may_pardon && misleaders(before) > 0 &&
+      std::ranges::any_of(fit.network().instruments, [&](const Instrument& one) {
+        return one.is_reference && findings[one.sensor].faults.size() > before[one.sensor].faults.size();
+      });
+  may_pardon = may_pardon && !is_pardoned;
+  for (std::size_t sensor = 0; sensor < findings.size(); ++sensor) {
+    if (findings[sensor].misled_the_crowd ? is_pardoned : is_exposed) findings[sensor] = flat_values[sensor];
+  }
+}
+
 std::unique_ptr<Fit> fit_until_clean(const Campaign& campaign, std::vector<Findings>& findings) {
-  constexpr int kMostFits = 10;
+  constexpr int kMostFits = 12;
   campaign.options.report("fitting", 0);
   auto fit = std::make_unique<Fit>(campaign, findings);
   bool found = find_flat_values(*fit, findings);
   const std::vector<Findings> flat_values = findings;
+  bool may_pardon = true;
   for (int fits = 1;; ++fits) {
     if (found) {
       fit.reset();
@@ -42,14 +62,10 @@ std::unique_ptr<Fit> fit_until_clean(const Campaign& campaign, std::vector<Findi
     fit->converge();
     campaign.options.report("fitting", 1 - 1.0 / (fits + 1));
     if (fits == kMostFits || campaign.options.stop.stop_requested()) return fit;
-    const auto misleaders = std::ranges::count_if(findings, &Findings::misled_the_crowd);
+    const std::vector<Findings> before = findings;
     found = find_trouble(*fit, fits + 1 == kMostFits, findings);
     if (!found) return fit;
-    if (std::ranges::count_if(findings, &Findings::misled_the_crowd) == misleaders || 2 * fits > kMostFits) continue;
-    // What was found of the others while it had a say is void.
-    for (std::size_t sensor = 0; sensor < findings.size(); ++sensor) {
-      if (!findings[sensor].misled_the_crowd) findings[sensor] = flat_values[sensor];
-    }
+    if (fits + 3 < kMostFits) reopen_cases(*fit, before, flat_values, may_pardon, findings);
   }
 }
 

@@ -31,7 +31,10 @@ void add_doubts(const Campaign& campaign, const Fit& fit, std::span<const Findin
   }
   name_those(
       outcome, "Meetings were left out in which a busy sensor contradicted everybody else",
-      [&](std::size_t sensor) { return !findings[sensor].unheard.empty(); }, outcome.warnings);
+      [&](std::size_t sensor) { return findings[sensor].misled_the_crowd; }, outcome.warnings);
+  name_those(
+      outcome, "Meetings were left out between pairs that disagreed while their other peers did not",
+      [&](std::size_t sensor) { return findings[sensor].was_parted; }, outcome.notes);
   const std::vector<double> discord = discord_among_references(fit);
   if (const double worst = discord.empty() ? 0 : std::ranges::max(discord); worst > 0.1) {
     outcome.warnings.push_back(

@@ -17,6 +17,7 @@ struct Findings {
   std::vector<const Attendance*> clipped;  // Sorted. Those in air that takes it to a floor or a ceiling.
   std::vector<const Attendance*> unheard;  // Sorted. Those in which it pulled a peer away from all the others.
   bool misled_the_crowd = false;
+  bool was_parted = false;  // From a peer that its other peers contradict.
   bool drifts = false;
 
   // Whether a fit may use it.
