@@ -209,6 +209,17 @@ bool Changes::find_jumps(std::span<Findings> findings) const {
   return !suspects.empty();
 }
 
+double Changes::unsteadiness(std::uint32_t sensor) const {
+  const double zero = fit_.model().start.frame.to_true(0);
+  Moments squares;
+  for (std::size_t index = 0; index < days_.size(); ++index) {
+    if (fit_.network().instruments[index].sensor != sensor) continue;
+    for (const Block& day : days_[index])
+      squares.add(square(day.residual / std::max({std::abs(day.level - zero), fit_.spread(), 1e-6})), 0, day.weight);
+  }
+  return std::sqrt(squares.mean_x());
+}
+
 // Drift that all sensors share cancels among them, and shows only in the references' residuals.
 bool Changes::find_drift(std::span<Findings> findings) const {
   constexpr double kStandardErrors = 3.5;

@@ -27,6 +27,9 @@ class Changes {
   // Slow changes. Only sensors that show them, alone or as a crowd, get knots in time, so steady ones pay nothing.
   bool find_drift(std::span<Findings> findings) const;
 
+  // The RMS of a sensor's daily residuals, as a share of the level.
+  double unsteadiness(std::uint32_t sensor) const;
+
  private:
   const Fit& fit_;
   std::vector<std::vector<Block>> half_days_;  // For each instrument.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 
 #include "core/support/statistics.hpp"
@@ -180,6 +181,37 @@ std::vector<Dissent> dissents_from(const Fit& fit, Observations observations) {
     return std::ranges::max(dissent.gaps, {}, &Dissent::Gap::pull).pull;
   });
   return dissents;
+}
+
+std::vector<Witnessed> evenly_witnessed(const Fit& fit, std::uint32_t reference) {
+  constexpr std::size_t kLeastLeft = 40;
+  const Network& network = fit.network();
+  const Observations observations = network.instruments[reference].observations;
+  const auto sensor_of = [&](std::uint32_t k) {
+    return network.instruments[network.observations[k].instrument].sensor;
+  };
+  std::vector<Witnessed> all;
+  std::map<std::uint32_t, std::size_t> counts;
+  for (const std::uint32_t own : observations) {
+    all.push_back({own, fit.comparisons()[own].peers});
+    if (!is_in_district(network.observations[own]))
+      network.for_each_peer(own, [&](std::uint32_t k) { ++counts[sensor_of(k)]; });
+  }
+  if (counts.size() <= kLeastOthers) return all;
+  const auto busiest = *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
+  std::size_t total = 0;
+  for (const auto& [sensor, count] : counts) total += count;
+  if (3 * busiest.second < total) return all;
+  std::vector<Witnessed> without;
+  for (const std::uint32_t own : observations) {
+    Moments others;
+    network.for_each_peer(own, [&](std::uint32_t k) {
+      const Comparison& other = fit.comparisons()[k];
+      if (sensor_of(k) != busiest.first) others.add(other.own, 0, 1 / other.own_variance);
+    });
+    if (others.weight() > 0) without.push_back({own, others.mean_x()});
+  }
+  return without.size() < kLeastLeft ? all : without;
 }
 
 bool may_have_a_busy_peer(const Fit& fit, std::uint32_t instrument) {

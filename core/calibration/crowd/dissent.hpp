@@ -26,6 +26,15 @@ struct Dissent {
 // strongest pull first. There are none without enough other peers to outvote it.
 std::vector<Dissent> dissents_from(const Fit& fit, std::span<const std::uint32_t> observations);
 
+struct Witnessed {
+  std::uint32_t observation = 0;
+  double peers = 0;
+};
+
+// A reference's observations and their peers' levels. If one sensor is in most of them and there are enough others, it
+// is left out, so that it cannot make the reference look wrong on its own.
+std::vector<Witnessed> evenly_witnessed(const Fit& fit, std::uint32_t reference);
+
 // A quick look at the excerpt, which spares most instruments of a large crowd the full one.
 bool may_have_a_busy_peer(const Fit& fit, std::uint32_t instrument);
 

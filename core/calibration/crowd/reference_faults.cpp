@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "core/calibration/crowd/dissent.hpp"
 #include "core/calibration/crowd/stretches.hpp"
 #include "core/support/statistics.hpp"
 
@@ -67,10 +68,11 @@ class Inquiry {
     std::vector<Testimony> all;
     for (const std::uint32_t reference : references) {
       // Each has one vote, however busy its street. Its early readings count for more: instruments start out right.
-      const Observations observations = network_.instruments[reference].observations;
+      const std::vector<Witnessed> observations = evenly_witnessed(fit, reference);
       const std::size_t votes = std::min(kVotes, 4 * observations.size());
       for (std::size_t vote = 0; vote < votes; ++vote) {
-        all.push_back(testimony(observations[vote * observations.size() / votes]));
+        const auto [k, peers] = observations[vote * observations.size() / votes];
+        all.push_back(testimony(k, peers));
         all.back().say = 1.4 - 0.8 * static_cast<double>(vote) / static_cast<double>(votes);
       }
     }
@@ -81,7 +83,7 @@ class Inquiry {
     const Observations observations = network_.instruments[reference].observations;
     std::vector<Testimony> record;
     for (const std::uint32_t k : observations) {
-      record.push_back(testimony(k));
+      record.push_back(testimony(k, fit_.comparisons()[k].peers));
       record.back().alibi = nearest_other_reference(k);
     }
     Line site;
@@ -114,9 +116,9 @@ class Inquiry {
   }
   double height(double level) const { return std::abs(level - fit_.model().start.frame.to_true(0)); }
 
-  Testimony testimony(std::uint32_t k) const {
+  Testimony testimony(std::uint32_t k, double peers_level) const {
     const Comparison& comparison = fit_.comparisons()[k];
-    const double peers = scaled(comparison.peers);
+    const double peers = scaled(peers_level);
     const double noise = comparison.usual_variance + comparison.peers_variance;  // A wrong reference inflates it.
     const double shared_error = std::hypot(std::min(0.2 * height(peers), 0.4 * spread()), 0.2 * spread());
     return {.hour = network_.time_ms(k) / kHourMs,
@@ -171,11 +173,11 @@ std::vector<double> discord_among_references(const Fit& fit) {
     if (!network.instruments[index].is_reference) continue;
     std::vector<double> misses;
     double evidence = 0;
-    for (const std::uint32_t k : network.instruments[index].observations) {
+    for (const auto [k, peers] : evenly_witnessed(fit, index)) {
       if (!is_direct(network.observations[k].kind)) continue;
       const Comparison& comparison = fit.comparisons()[k];
-      const double height = (std::abs(comparison.own - zero) + std::abs(comparison.peers - zero)) / 2;
-      misses.push_back(comparison.residual() / std::max({height, fit.spread(), 1e-6}));
+      const double height = (std::abs(comparison.own - zero) + std::abs(peers - zero)) / 2;
+      misses.push_back((comparison.own - peers) / std::max({height, fit.spread(), 1e-6}));
       evidence += fit.independence()[network.observations[k].cell];
     }
     if (misses.size() >= kLeastMeetings)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/calibration/crowd/dissent.hpp"
 #include "core/support/even_choice.hpp"
@@ -125,6 +126,24 @@ bool find_sway_over_references(const Fit& fit, std::span<Findings> findings) {
             found;
   }
   return found;
+}
+
+bool find_unsteady_hub(const Fit& fit, const Changes& changes, std::span<Findings> findings) {
+  constexpr std::size_t kLeastCrowd = 12;
+  constexpr double kMostUnsteady = 0.3;
+  std::vector<std::size_t> counts(findings.size());
+  for (const Instrument& one : fit.network().instruments)
+    counts[one.sensor] += one.is_reference ? 0 : one.observations.size();
+  if (counts.size() < kLeastCrowd) return false;
+  const std::size_t hub = std::ranges::max_element(counts) - counts.begin();
+  const std::size_t most = std::exchange(counts[hub], 0);
+  if (3 * most < fit.network().cells() || most < 2 * std::ranges::max(counts)) return false;
+  std::vector<Findings> all(findings.begin(), findings.end());
+  changes.find_jumps(all);
+  if (all[hub].jumps_ms == findings[hub].jumps_ms) changes.find_drift(all);
+  const bool found = all[hub].jumps_ms != findings[hub].jumps_ms || all[hub].drifts != findings[hub].drifts;
+  findings[hub] = all[hub];
+  return found || (changes.unsteadiness(hub) > kMostUnsteady && keep_from_the_crowd(fit.network(), hub, findings));
 }
 
 bool find_sway_over_sensors(const Fit& fit, std::span<Findings> findings) {

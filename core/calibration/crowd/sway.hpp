@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/calibration/crowd/fit.hpp"
+#include "core/calibration/crowd/changes.hpp"
 
 namespace crowdcal::crowd {
 
@@ -15,6 +15,10 @@ namespace crowdcal::crowd {
 
 // A sensor that the references' other visitors contradict keeps its meetings with references, and none with the crowd.
 bool find_sway_over_references(const Fit& fit, std::span<Findings> findings);
+
+// A hub is a sensor in a third of a crowd's cells. While its own jumps and drift are not followed, all the others look
+// wrong. If they cannot be, it too is kept from the crowd.
+bool find_unsteady_hub(const Fit& fit, const Changes& changes, std::span<Findings> findings);
 
 // Between two sensors it is not known which is wrong, and no matter: the pair's meetings are left out.
 bool find_sway_over_sensors(const Fit& fit, std::span<Findings> findings);

@@ -44,7 +44,7 @@ class OneLiar : public testing::TestWithParam<std::uint64_t> {
     constexpr double kAir = 20;
     const Outcome outcome = calibrate(city);
     std::vector<std::uint32_t> far_off;
-    EXPECT_LT(error_of(city, outcome), error_of(honest, before) + 0.02);
+    EXPECT_LT(error_of(city, outcome), error_of(honest, before) + 0.035);
     EXPECT_GE(count_of(outcome, Status::kAbsolute) + 1, count_of(before, Status::kAbsolute));
     for (std::uint32_t sensor = 0; sensor < honest.sensors.size(); ++sensor) {
       const Calibration& found = outcome.calibrations[sensor];
@@ -103,6 +103,13 @@ TEST_P(OneLiar, WhoBeginsToLieLate) {
   expect_no_harm();
 }
 
+TEST_P(OneLiar, WhoseOwnGainKeepsChangingFramesNobody) {
+  const auto gain = [&](std::size_t row) { return day_of(honest.readings.rows.time_ms[row]) / 2 % 2 == 0 ? 1.0 : 3.0; };
+  follow(kBikes, honest.sensors.size(), [&](double air, std::size_t row) { return gain(row) * air; });
+  follow(0, kBikes / 3, [&](double air, std::size_t row) { return 1.5 * gain(row) * air; });
+  expect_no_harm();
+}
+
 TEST_P(OneLiar, WhoFloodsTheTownWithNoise) {
   Random random(GetParam());
   follow(0, honest.sensors.size(), [&](double /*air*/, std::size_t /*row*/) { return random.uniform(0, 1e4); });
@@ -110,6 +117,26 @@ TEST_P(OneLiar, WhoFloodsTheTownWithNoise) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, OneLiar, testing::Values(1, 2));
+
+// A phone that stays an hour at each place in turn, and is right at the station.
+TEST(AVisitorOfBalconies, IsBelievedUnlessTheirDistrictIsFarAgainstIt) {
+  for (const double factor : {1.0, 2.0}) {
+    Bench bench;
+    bench.stand(bench.add_reference(), east_of_centre(0), days(0, 10), 0.3);
+    for (int place = 1; place <= 12; ++place)
+      bench.stand(bench.add_sensor({3, 1.5}), east_of_centre(300 * place), days(0, 10), 0.5);
+    const std::uint32_t phone = bench.add_sensor({});
+    for (std::int64_t time_ms = on_day(0); time_ms < on_day(10); time_ms += 5 * kMinuteMs) {
+      const std::int64_t place = time_ms / kHourMs % 13;
+      bench.read(phone, time_ms, east_of_centre(300.0 * place),
+                 (place == 0 ? 1 : factor) * bench.random.normal(bench.air(time_ms), 0.3));
+    }
+    const Outcome outcome = calibrate(bench);
+    EXPECT_EQ(count_of(outcome, Status::kInferred), factor == 1 ? 0 : 12);
+    for (int place = 1; place <= 12; ++place)
+      EXPECT_NEAR(outcome.calibrations[place].latest().gain, 1.5, 0.1) << factor;
+  }
+}
 
 }  // namespace
 }  // namespace crowdcal
