@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "proto/text/digits.hpp"
 #include "proto/text/text.hpp"
 #include "proto/text/time.hpp"
 
@@ -46,7 +47,7 @@ std::int64_t below_a_millisecond(std::string_view text) {
 Result<std::int64_t> parse_time_ns(std::string_view text, DecimalMark mark) {
   if (const std::optional<double> seconds = parse_number(text, mark)) {
     if (std::isnan(*seconds)) return Failure{"there is no time; leave out what a microphone did not hear"};
-    if (std::abs(*seconds) < kLargestSeconds) return exact_ns(text, *seconds);
+    if (std::abs(*seconds) < kLargestSeconds) return exact_ns(in_ascii(text), *seconds);
     return Failure{in_quotes(text) + " is too large for seconds; whole nanoseconds go in time_ns"};
   }
   const Result<std::int64_t> time_ms = parse_time(text);

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "core/data/basics.hpp"
+#include "proto/text/digits.hpp"
 #include "proto/text/plain.hpp"
 #include "proto/text/text.hpp"
 
@@ -17,25 +18,6 @@ constexpr auto kMissingWords =
     std::to_array<std::string_view>({"", "null", "none", "na", "n/a", "#n/a", "-", "--", "\u2013", "\u2014"});
 // Stands for the spaces and apostrophes that only ever group digits.
 constexpr char kGap = ' ';
-
-// With ASCII digits and signs, and kGap for each kind of gap.
-std::string in_ascii(std::string_view text) {
-  constexpr auto kReplacements = std::to_array<std::pair<std::string_view, char>>(
-      {{"\u2212", '-'}, {"\u00A0", kGap}, {"\u202F", kGap}, {"\u2019", kGap}, {"'", kGap}});
-  std::string result;
-  while (!text.empty()) {
-    // The full-width forms, U+FF0B to U+FF19, are in the order of "+" to "9".
-    if (text.size() >= 3 && text.substr(0, 3) >= "\uFF0B" && text.substr(0, 3) <= "\uFF19") {
-      result += static_cast<char>('+' + (text[2] - '\x8B'));
-      text.remove_prefix(3);
-      continue;
-    }
-    const auto found = std::ranges::find_if(kReplacements, [&](const auto& r) { return text.starts_with(r.first); });
-    result += found == kReplacements.end() ? text.front() : found->second;
-    text.remove_prefix(found == kReplacements.end() ? 1 : found->first.size());
-  }
-  return result;
-}
 
 // The number, if `point` can be its decimal mark and any other marks part groups of three digits.
 std::optional<double> read_with(std::string text, char point) {
@@ -75,6 +57,24 @@ bool append_short_decimal(std::string& out, double value) {
 }
 
 }  // namespace
+
+std::string in_ascii(std::string_view text) {
+  constexpr auto kReplacements = std::to_array<std::pair<std::string_view, char>>(
+      {{"\u2212", '-'}, {"\u00A0", kGap}, {"\u202F", kGap}, {"\u2019", kGap}, {"'", kGap}});
+  std::string result;
+  while (!text.empty()) {
+    // The full-width forms, U+FF0B to U+FF19, are in the order of "+" to "9".
+    if (text.size() >= 3 && text.substr(0, 3) >= "\uFF0B" && text.substr(0, 3) <= "\uFF19") {
+      result += static_cast<char>('+' + (text[2] - '\x8B'));
+      text.remove_prefix(3);
+      continue;
+    }
+    const auto found = std::ranges::find_if(kReplacements, [&](const auto& r) { return text.starts_with(r.first); });
+    result += found == kReplacements.end() ? text.front() : found->second;
+    text.remove_prefix(found == kReplacements.end() ? 1 : found->first.size());
+  }
+  return result;
+}
 
 [[gnu::flatten]] double plain_number(std::string_view text) {
   double value = 0;

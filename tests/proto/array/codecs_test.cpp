@@ -89,5 +89,10 @@ TEST(ArraySettings, ReadBackAsWrittenAndNameTheirFaults) {
   EXPECT_THAT(decode_settings(R"({"array": {}, "quantities": {"pm25": {}}})").error().message, HasSubstr("both"));
 }
 
+TEST(Nanoseconds, ReadsFullWidthDigitsAsTheirPlainTwins) {
+  EXPECT_EQ(*parse_time_ns("34561\uFF192"), 3'456'192'000'000'000);
+  EXPECT_EQ(*parse_time_ns("\u2212\uFF11\uFF12\uFF13\uFF14\uFF15\uFF16\uFF0E\uFF17"), -123'456'700'000'000);
+}
+
 }  // namespace
 }  // namespace crowdcal
