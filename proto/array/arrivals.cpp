@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "proto/array/nanoseconds.hpp"
 #include "proto/csv/field.hpp"
@@ -24,13 +23,6 @@ Field field_named(std::string_view name) {
   if (key == "microphone" || key == "mic" || key == "sensor") return kMicrophone;
   if (key == "time" || key == "times" || key == "time(s)") return kTime;
   return key == "timens" ? kTimeNs : kOther;
-}
-
-Result<std::int64_t> parse_whole_ns(std::string_view text) {
-  std::int64_t time_ns = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), time_ns);
-  if (error == std::errc() && end == text.data() + text.size()) return time_ns;
-  return Failure{in_quotes(text) + " is not a whole number of nanoseconds, written out in full"};
 }
 
 class ArrivalsBuilder {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cmath>
 
 #include "proto/text/digits.hpp"
@@ -54,6 +55,16 @@ Result<std::int64_t> parse_time_ns(std::string_view text, DecimalMark mark) {
   if (!time_ms) return Failure{time_ms.error().message + ", or as seconds"};
   if (std::abs(*time_ms / 1e3) >= kLargestSeconds) return Failure{in_quotes(text) + " is too far from 1970"};
   return *time_ms * 1'000'000 + below_a_millisecond(text);
+}
+
+Result<std::int64_t> parse_whole_ns(std::string_view text) {
+  std::int64_t time_ns = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), time_ns);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    return Failure{in_quotes(text) + " is not a whole number of nanoseconds, written out in full"};
+  }
+  if (std::abs(static_cast<double>(time_ns)) < kLargestSeconds * kSecond) return time_ns;
+  return Failure{in_quotes(text) + " is more than 145 years from zero"};
 }
 
 std::string format_seconds(std::int64_t time_ns) {

@@ -89,6 +89,12 @@ TEST(ArraySettings, ReadBackAsWrittenAndNameTheirFaults) {
   EXPECT_THAT(decode_settings(R"({"array": {}, "quantities": {"pm25": {}}})").error().message, HasSubstr("both"));
 }
 
+TEST(Nanoseconds, AreRefusedWhereADifferenceWouldOverflow) {
+  EXPECT_EQ(*parse_whole_ns("-4500000000000000001"), -4'500'000'000'000'000'001);
+  EXPECT_THAT(parse_whole_ns("5332788428649766708").error().message, HasSubstr("145 years"));
+  EXPECT_THAT(parse_whole_ns("-9223372036854775808").error().message, HasSubstr("145 years"));
+}
+
 TEST(Nanoseconds, ReadsFullWidthDigitsAsTheirPlainTwins) {
   EXPECT_EQ(*parse_time_ns("34561\uFF192"), 3'456'192'000'000'000);
   EXPECT_EQ(*parse_time_ns("\u2212\uFF11\uFF12\uFF13\uFF14\uFF15\uFF16\uFF0E\uFF17"), -123'456'700'000'000);
