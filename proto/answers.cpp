@@ -29,6 +29,12 @@ std::vector<std::string> texts(const Json& object, const char* key) {
   return value_or<std::vector<std::string>>(object, key, {});
 }
 
+// The library would cast any number to an integer, whether it fits or not.
+const Json& count(const Json& object, const char* key) {
+  if (!object.at(key).is_number_unsigned()) throw std::range_error(key);
+  return object.at(key);
+}
+
 std::optional<double> number(const Json& object, const char* key) {
   return object.at(key).is_null() ? std::nullopt : std::optional(object[key].get<double>());
 }
@@ -45,7 +51,7 @@ auto each(const Json& object, const char* key, Read read) {
 }
 
 Run run_from(const Json& json) {
-  return {.number = json.at("run"),
+  return {.number = count(json, "run"),
           .state = named<RunState>(text(json, "state")).value(),
           .started_ms = time(json, "started_at"),
           .finished_ms = time(json, "finished_at"),
@@ -54,7 +60,7 @@ Run run_from(const Json& json) {
 
 std::optional<HeldOutError> error_from(const Json& json) {
   if (json.is_null()) return std::nullopt;
-  return HeldOutError{json.at("count"), value_or(json, "rmse_before", kMissing),
+  return HeldOutError{count(json, "count"), value_or(json, "rmse_before", kMissing),
                       value_or(json, "rmse_after", kMissing)};
 }
 
@@ -68,7 +74,7 @@ Evidence evidence_from(const Json& json) {
     return LeftOutReference{text(entry, "reference"), error_from(entry.at("error"))};
   };
   const auto colocation_from = [](const Json& entry) {
-    return Colocation{text(entry, "sensor"), text(entry, "reference"), entry.at("hours"),
+    return Colocation{text(entry, "sensor"), text(entry, "reference"), count(entry, "hours"),
                       agreement_from(entry.at("raw")), agreement_from(entry.at("calibrated"))};
   };
   return {error_from(json.at("held_out")), each(json, "references_left_out", left_out_from),
@@ -82,8 +88,8 @@ Outcome outcome_from(const Json& json) {
   };
   return {.quantity = text(json, "quantity"),
           .failure = text(json, "failure"),
-          .readings = json.at("readings"),
-          .rendezvous = json.at("rendezvous"),
+          .readings = count(json, "readings"),
+          .rendezvous = count(json, "rendezvous"),
           .evidence = evidence_from(json.at("evidence")),
           .advice = {number(advice, "distance_m"), number(advice, "window_s"), each(advice, "visits", visit_from)},
           .notes = texts(json, "notes"),
@@ -93,8 +99,8 @@ Outcome outcome_from(const Json& json) {
 Activity activity_from(const Json& json) {
   Activity activity{.last_contact_ms = time(json, "last_contact").value_or(kBeforeAll),
                     .newest_reading_ms = time(json, "newest_reading").value_or(kBeforeAll),
-                    .accepted = json.at("accepted"),
-                    .rejected = json.at("rejected")};
+                    .accepted = count(json, "accepted"),
+                    .rejected = count(json, "rejected")};
   activity.without_fix =
       std::llround(value_or(json, "share_without_fix", 0.0) * static_cast<double>(activity.accepted));
   if (const Json& last = json.at("last_rejection"); !last.is_null()) {
@@ -114,9 +120,9 @@ std::string problem_detail(std::string_view body) {
 Receipt read_receipt(std::string_view body) {
   return read_answer(body, [](const Json& json) {
     const auto row_error_from = [](const Json& entry) {
-      return RowError{entry.at("row"), text(entry, "field"), text(entry, "message")};
+      return RowError{count(entry, "row"), text(entry, "field"), text(entry, "message")};
     };
-    return Receipt{json.at("accepted"), json.at("rejected"), each(json, "errors", row_error_from),
+    return Receipt{count(json, "accepted"), count(json, "rejected"), each(json, "errors", row_error_from),
                    texts(json, "notes")};
   });
 }
@@ -156,7 +162,7 @@ std::vector<SensorLine> read_sensors(std::string_view body) {
 std::vector<CampaignOverview> read_campaigns(std::string_view body) {
   return read_answer(body, [](const Json& json) {
     return each(json, "campaigns", [](const Json& entry) {
-      return CampaignOverview{text(entry, "campaign"), texts(entry, "quantities"), entry.at("sensors"),
+      return CampaignOverview{text(entry, "campaign"), texts(entry, "quantities"), count(entry, "sensors"),
                               activity_from(entry)};
     });
   });
