@@ -10,6 +10,7 @@ namespace crowdcal {
 
 void keep_freed_memory() {
 #ifdef __GLIBC__
+  mallopt(M_ARENA_MAX, 1);  // So that each thread can use what another freed.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
   mallopt(M_TOP_PAD, 64 << 20);  // Or other threads' heaps are still unmapped when they fall empty.

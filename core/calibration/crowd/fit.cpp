@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kMostRounds = 30;
 constexpr double kSettledNoise = 0.05;
-constexpr double kRehearsalLeeway = 5;
+constexpr double kLeeway = 5;  // For a large network, whose every round is dear and gains much.
 
 double spread_of(const std::vector<double>& levels) {
   return robust_sd(sample_of(levels.size(), [&](std::size_t cell) { return levels[cell]; }));
@@ -106,7 +106,7 @@ void Fit::converge() {
   excerpt_ = excerpt_of(network_, model_, campaign_.options.threads);
   if (excerpt_) {
     Fit rehearsal(*this, *excerpt_);
-    rehearsal.converge_alone(kRehearsalLeeway);
+    rehearsal.converge_alone(kLeeway);
     converge_from(rehearsal);
   } else {
     converge_alone(1);
@@ -147,7 +147,7 @@ void Fit::converge_from(const Fit& rehearsal) {
     const Minimum minimum = descend(4, rough(), 0.03);
     if (!minimum.block_inverse) return;  // Asked to stop.
     const double next_decrease = minimum.decrease * std::min(minimum.decrease / last_decrease, 1.0);
-    if (!(next_decrease > 4 * settled()) && noise_change < kSettledNoise) return;
+    if (!(next_decrease > 4 * kLeeway * settled()) && noise_change < kLeeway * kSettledNoise) return;
     last_decrease = minimum.decrease;
     learn_priors(*minimum.block_inverse);
   }

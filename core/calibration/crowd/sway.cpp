@@ -147,7 +147,8 @@ bool find_unsteady_hub(const Fit& fit, const Changes& changes, std::span<Finding
 }
 
 bool find_sway_over_sensors(const Fit& fit, std::span<Findings> findings) {
-  constexpr double kStandardErrors = 4;  // More, since there are many sensors to ask.
+  // The more sensors there are to ask, the more it takes.
+  const double standard_errors = std::sqrt(16 + 5 * std::log(std::max(static_cast<double>(findings.size()) / 60, 1.0)));
   constexpr std::size_t kMostHeard = 3000;
   const Network& network = fit.network();
   std::vector<std::vector<Dissent>> dissents(network.instruments.size());
@@ -173,7 +174,7 @@ bool find_sway_over_sensors(const Fit& fit, std::span<Findings> findings) {
   bool found = false;
   for (std::uint32_t index = 0; index < dissents.size(); ++index) {
     const auto is_parted = [&](const Dissent& dissent) {
-      return is_serious(dissent, kStandardErrors) &&
+      return is_serious(dissent, standard_errors) &&
              part(network, network.instruments[index].sensor, dissent.sensor, findings);
     };
     found = std::ranges::any_of(dissents[index], is_parted) || found;
