@@ -59,17 +59,25 @@ struct Story {
 
 template <class Counts>
 Story story_of(std::span<const Miss> misses, Counts counts) {
+  constexpr std::size_t kLeastMisses = 8;  // Fewer could all be one gust.
+  std::vector<const Miss*> counted;
+  counted.reserve(misses.size());
+  for (const Miss& miss : misses) {
+    if (counts(miss)) counted.push_back(&miss);
+  }
+  if (counted.size() < kLeastMisses) return {};
   std::vector<double> sizes;
-  for (const Miss& miss : misses) {
-    if (counts(miss)) sizes.push_back(miss.size);
-  }
+  sizes.reserve(counted.size());
+  for (std::size_t index = 0; index < counted.size(); index += 1 + counted.size() / 40)
+    sizes.push_back(counted[index]->size);
   const double middle = quantile(sizes, 0.5);
-  Moments sum;
-  for (const Miss& miss : misses) {
-    const double reach = 2.5 * std::sqrt(miss.variance);
-    if (counts(miss)) sum.add(std::clamp(miss.size, middle - reach, middle + reach), 0, miss.credit / miss.variance);
+  Story sum;
+  for (const Miss* miss : counted) {
+    const double reach = 2.5 * std::sqrt(miss->variance);
+    const double weight = miss->credit / miss->variance;
+    sum = {sum.miss + weight * std::clamp(miss->size, middle - reach, middle + reach), sum.information + weight};
   }
-  return {sum.mean_x(), sum.weight()};
+  return {sum.miss / sum.information, sum.information};
 }
 
 // What one sensor says of those observations, and what the others do. The fit's distrust of either counts for nothing.
@@ -92,14 +100,22 @@ class Dispute {
   bool has_witnesses() const { return (has_district_ || witnesses_.size() >= kLeastOthers) && !by_peer_.empty(); }
 
   Dissent::Gaps gaps() const {
-    const auto within = [&](auto field, double from, double to) {
+    const auto cuts = [&](auto field, double low, double high) {
       std::vector<double> values =
           sample_of(by_peer_.size(), [&](std::size_t k) { return static_cast<double>(by_peer_[k].*field); });
-      const Range range{from > 0 ? quantile(values, from) : -kInfinity, to < 1 ? quantile(values, to) : kInfinity};
+      return Range{quantile(values, low), quantile(values, high)};
+    };
+    const auto within = [&](auto field, Range range) {
       return gap([&](const Miss& miss) { return range.contains(static_cast<double>(miss.*field)); });
     };
-    return {within(&Miss::level, 0, 1),     within(&Miss::level, 0, 0.4),     within(&Miss::level, 0.6, 1),
-            within(&Miss::time_ms, 0, 0.3), within(&Miss::time_ms, 0.3, 0.7), within(&Miss::time_ms, 0.7, 1)};
+    const Range levels = cuts(&Miss::level, 0.4, 0.6);
+    const Range times = cuts(&Miss::time_ms, 0.3, 0.7);
+    return {within(&Miss::level, {}),
+            within(&Miss::level, {.high = levels.low}),
+            within(&Miss::level, {.low = levels.high}),
+            within(&Miss::time_ms, {.high = times.low}),
+            within(&Miss::time_ms, times),
+            within(&Miss::time_ms, {.low = times.high})};
   }
 
  private:

@@ -15,11 +15,11 @@ namespace {
 using Observations = std::vector<std::uint32_t>;
 
 constexpr double kHarmlessPull = 0.025;  // Of the level.
+constexpr double kHarmlessToOne = 0.04;
 
-bool is_serious(const Dissent& dissent, double standard_errors) {
-  return std::ranges::any_of(dissent.gaps, [&](Dissent::Gap gap) {
-    return gap.pull > kHarmlessPull && gap.standard_errors > standard_errors;
-  });
+bool is_serious(const Dissent& dissent, double pull, double standard_errors) {
+  return std::ranges::any_of(
+      dissent.gaps, [&](Dissent::Gap gap) { return gap.pull > pull && gap.standard_errors > standard_errors; });
 }
 
 // Small lies to many add up to a chi-square, where none alone would show. No one dissent can make up the sum.
@@ -120,7 +120,8 @@ bool find_sway_over_references(const Fit& fit, std::span<Findings> findings) {
   bool found = false;
   for (const auto& [group, observations] : by_group) {
     const auto is_kept_away = [&](const Dissent& dissent) {
-      return is_serious(dissent, kStandardErrors) && keep_from_the_crowd(network, dissent.sensor, findings);
+      return is_serious(dissent, kHarmlessPull, kStandardErrors) &&
+             keep_from_the_crowd(network, dissent.sensor, findings);
     };
     found = std::ranges::any_of(dissents_from(fit, even_choice(std::span(observations), kMostHeard)), is_kept_away) ||
             found;
@@ -174,7 +175,7 @@ bool find_sway_over_sensors(const Fit& fit, std::span<Findings> findings) {
   bool found = false;
   for (std::uint32_t index = 0; index < dissents.size(); ++index) {
     const auto is_parted = [&](const Dissent& dissent) {
-      return is_serious(dissent, standard_errors) &&
+      return is_serious(dissent, kHarmlessToOne, standard_errors) &&
              part(network, network.instruments[index].sensor, dissent.sensor, findings);
     };
     found = std::ranges::any_of(dissents[index], is_parted) || found;
