@@ -61,11 +61,13 @@ def time_features(server: Crowdcal) -> Times:
     # These do work that the server then keeps, so only their first time counts.
     times = {"`POST runs`": seconds_of(server.run), "`GET network`": seconds_of(get("network"))}
     days = server.call("GET", "readings?sensor=station-0").count(b"T00:00:00Z")
-    server.call("PUT", "publication", {})
+
+    def publish() -> None:
+        server.call("PUT", "publication", {})
+        eventually(lambda: len(server.json("GET", "public")["quantities"][0]["days"]) == days)
+
+    times["publishing every day"] = seconds_of(publish)
     eventually(lambda: server.metric("unfinished_runs") == 0)
-    times["publishing every day"] = seconds_of(
-        lambda: eventually(lambda: len(server.json("GET", "public")["quantities"][0]["days"]) == days)
-    )
 
     paths = "readings readings?format=geojson readings?sensor=node-00007 calibrations sensors sensors/node-00007/peers"
     paths += " sensors/node-00007/calibration/history map runs/1/report field field?format=geojson public/cells"

@@ -78,7 +78,8 @@ def repeat(bench: Bench) -> Iterator[Row]:
 def large(bench: Bench) -> Iterator[Row]:
     """10,000 sensors and 100 million readings through the server."""
     sensors = bench.scaled(10_000)
-    world = World(sensors=sensors, days=7 if bench.quick else 28)
+    days = 7 if bench.quick else 28
+    world = World(sensors=sensors, days=days)
     with Crowdcal(bench.folder) as server:
         counts: list[int] = []
         seconds = seconds_of(lambda: counts.append(server.load(world)))
@@ -93,6 +94,13 @@ def large(bench: Bench) -> Iterator[Row]:
         sound, verdict = world.verdict(server.records())
         yield Row("A full run on them", f"{duration(seconds)} ({verdict})", "under 120 s", sound and seconds < 120)
         yield Row("Its peak memory", f"{peak_mb:,.0f} MB", "under 2,000 MB", peak_mb < 2000)
+        new = World(sensors=sensors, days=days + 1, from_day=days, order="time").lines()[: readings // 100]
+        for first in range(0, len(new), 100_000):
+            readings += server.json("POST", "readings", "\n".join([HEADER, *new[first:][:100_000]]))["accepted"]
+        again = seconds_of(server.run)
+        detail = f"{duration(again)}, {server.peak_mb():,.0f} MB"
+        yield ratio_row("A repeat run after 1% more", seconds / again, 5, detail)
+        server.await_merge()
 
         server.restart()
         yield Row("Start-up with them", duration(server.start_s), "under 2 s", server.start_s < 2)
