@@ -52,9 +52,9 @@ void append_fixed(std::string& out, double value) {
       .append(fraction.data() + 1, kPlaces);
 }
 
-void print_readings(const World& world, const std::vector<Sample>& samples) {
+void print_readings(const World& world, const std::vector<WorldReading>& samples) {
   std::string text;
-  for (const Sample& sample : samples) {
+  for (const WorldReading& sample : samples) {
     text.append(world.devices()[sample.sensor].name).append(",");
     append_time(text, sample.time_ms);
     append_fixed<6>(text, sample.position.lat);
@@ -88,8 +88,8 @@ void print(Arguments arguments) {
   if (what == "readings") {
     std::puts("sensor,time,lat,lon,pm25");
     for (int day = from_day; day < to_day; ++day) {
-      std::vector<Sample> samples = world.day(day);
-      if (by_time) std::ranges::stable_sort(samples, {}, &Sample::time_ms);
+      std::vector<WorldReading> samples = world.day(day);
+      if (by_time) std::ranges::stable_sort(samples, {}, &WorldReading::time_ms);
       print_readings(world, samples);
     }
     return;

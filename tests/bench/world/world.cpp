@@ -62,7 +62,7 @@ Spot World::place(std::uint32_t sensor, int outing, int seconds) const {
           mirrored(device.home.north + std::copysign(north_m, device.heading.north), side_m_)};
 }
 
-Sample World::sample(std::uint32_t sensor, Spot spot, std::int64_t seconds, Random& random) const {
+WorldReading World::sample(std::uint32_t sensor, Spot spot, std::int64_t seconds, Random& random) const {
   // Of unit variance, and cheaper than a normal draw.
   const auto jitter = [&] { return 2 * (random.uniform() + random.uniform() + random.uniform() - 1.5); };
   const Device& device = devices_[sensor];
@@ -80,8 +80,8 @@ Sample World::sample(std::uint32_t sensor, Spot spot, std::int64_t seconds, Rand
   return {sensor, time_ms, displaced(kCentre, east, spot.north + 5 * jitter()), std::max(raw, 0.0)};
 }
 
-std::vector<Sample> World::day(int day) const {
-  std::vector<Sample> samples;
+std::vector<WorldReading> World::day(int day) const {
+  std::vector<WorldReading> samples;
   Random random(scramble(options_.seed) + day);
   const std::int64_t midnight = std::int64_t{day} * kDayS;
   for (std::uint32_t sensor = 0; sensor < devices_.size(); ++sensor) {

@@ -25,7 +25,7 @@ struct WorldOptions {
   std::uint64_t seed = 1;
 };
 
-struct Sample {
+struct WorldReading {
   std::uint32_t sensor = 0;
   std::int64_t time_ms = 0;
   Position position;
@@ -49,11 +49,11 @@ class World {
 
   const std::vector<Device>& devices() const { return devices_; }
   // Counted from 0. By sensor, then by time.
-  std::vector<Sample> day(int day) const;
+  std::vector<WorldReading> day(int day) const;
 
  private:
   Spot place(std::uint32_t sensor, int outing, int seconds) const;
-  Sample sample(std::uint32_t sensor, Spot spot, std::int64_t seconds, Random& random) const;
+  WorldReading sample(std::uint32_t sensor, Spot spot, std::int64_t seconds, Random& random) const;
 
   WorldOptions options_;
   double side_m_;
