@@ -80,7 +80,10 @@ std::string format_time(std::int64_t time_ms) {
   constexpr std::string_view kHighest = "9999-19-39T29:59:59Z";
   if (text.size() != kLowest.size()) return kBeforeAll;
   unsigned char strays = 0;
-  for (std::size_t at = 0; at < kLowest.size(); ++at) strays |= (text[at] < kLowest[at]) | (text[at] > kHighest[at]);
+  for (std::size_t at = 0; at < kLowest.size(); ++at) {
+    strays |= text[at] < kLowest[at];
+    strays |= text[at] > kHighest[at];
+  }
   const auto pair = [&](std::size_t at) { return 10 * (text[at] - '0') + text[at + 1] - '0'; };
   if (strays != 0 || pair(11) > 23) return kBeforeAll;
   const auto day_ms = midnight_ms({{100 * pair(0) + pair(2), pair(5), pair(8)}}, DateOrder::kYearFirst);

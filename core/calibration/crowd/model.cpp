@@ -40,12 +40,13 @@ Model::Curve place_knots(std::vector<double> values, std::size_t covariate, cons
 }
 
 std::vector<double> drift_knots(const Network& network, const Instrument& instrument) {
-  constexpr double kMostSteps = 26;
+  // A block costs the square of its knots, and a few hundred meetings cannot place many.
+  const double most_steps = std::clamp(std::round(static_cast<double>(instrument.observations.size()) / 50), 8.0, 26.0);
   if (instrument.is_reference || instrument.observations.empty()) return {};
   const auto first_ms = static_cast<double>(network.time_ms(instrument.observations.front()));
   const auto last_ms = static_cast<double>(network.time_ms(instrument.observations.back()));
   if (!instrument.drifts || last_ms - first_ms < 2 * kDayMs) return {last_ms};
-  const double steps = std::clamp(std::round((last_ms - first_ms) / kWeekMs), 1.0, kMostSteps);
+  const double steps = std::clamp(std::round((last_ms - first_ms) / kWeekMs), 1.0, most_steps);
   std::vector<double> knots;
   for (int step = 0; step <= steps; ++step) knots.push_back(std::round(std::lerp(first_ms, last_ms, step / steps)));
   return knots;
