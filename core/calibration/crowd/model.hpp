@@ -15,6 +15,8 @@ namespace crowdcal::crowd {
 // it stood, how that place differs from its district: always, and with the daily cycle. A model's block holds its
 // population's mean and mean drift, and its covariate curves.
 struct Model {
+  static constexpr std::size_t kTermsOfASite = 2;
+
   struct Curve {
     std::size_t covariate = 0;  // An index into the settings.
     bool is_humid = false;
