@@ -22,7 +22,12 @@ void Writer::write(std::function<void(Database&)> apply, const std::function<voi
             if (committed) committed();
             outcome->set_value();
           }});
-  finished.get();
+  try {
+    finished.get();
+  } catch (...) {
+    await_mirror();  // The writer lets go of the exception first: ThreadSanitizer cannot see its count of owners.
+    throw;
+  }
 }
 
 bool Writer::checkpoint() {
@@ -40,7 +45,7 @@ void Writer::await_mirror() {
 }
 
 void Writer::work(const std::stop_token& stop) {
-  for (std::vector<Write> writes;; writes.clear()) {
+  for (std::vector<Write> writes;;) {
     {
       std::unique_lock lock(mutex_);
       if (!wake_.wait(lock, stop, [this] { return !queue_.empty(); })) return;
@@ -48,6 +53,7 @@ void Writer::work(const std::stop_token& stop) {
       ++groups_taken_;
     }
     commit(writes);
+    writes.clear();
     {
       const std::lock_guard lock(mutex_);
       ++groups_done_;
