@@ -6,7 +6,7 @@ namespace crowdcal {
 // fresh pages would otherwise take a tenth of its time.
 void keep_freed_memory();
 
-// For the server, after a stage that freed many small pieces, which the next stage could not use.
+// For the server. Otherwise each thread's heap stays as large as it has ever been.
 void give_back_freed_memory();
 
 }  // namespace crowdcal

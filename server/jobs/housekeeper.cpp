@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "proto/text/time.hpp"
+#include "server/heap.hpp"
 #include "server/log.hpp"
 #include "server/store/merge.hpp"
 #include "server/store/retention.hpp"
@@ -49,7 +50,9 @@ void Housekeeper::work(const std::stop_token& stop) {
     const bool saves = is_last || std::chrono::steady_clock::now() >= saved_at + kSaveActivityEvery;
     if (saves) saved_at = std::chrono::steady_clock::now();
     is_well = true;
+    bool is_calibrating = false;
     for (const std::shared_ptr<Campaign>& campaign : store_.campaigns()) {
+      is_calibrating |= campaign->state.lock()->unfinished_runs > 0;
       is_well &= attempt("merge uploads", [&] { merge_if_due(*campaign, stop); });
       if (saves) is_well &= attempt("save the sensors' activity", [&] { save_activity(store_, *campaign); });
       is_well &= attempt("delete expired readings", [&] { expire_oldest_day(store_, *campaign, wall_clock_ms()); });
@@ -57,6 +60,7 @@ void Housekeeper::work(const std::stop_token& stop) {
     if (store_.writer().is_disk_failing()) is_well &= attempt("write to the disk", [&] { store_.probe_disk(); });
     if (saves && store_.is_purge_due()) store_.purge();
     if (saves) is_well &= attempt("release free pages", [&] { store_.release_free_pages(); });
+    if (saves && !is_calibrating) give_back_freed_memory();  // A run would only fault the pages in again.
   }
 }
 

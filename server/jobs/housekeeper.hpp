@@ -14,8 +14,8 @@ struct MergePolicy {
   std::chrono::milliseconds after = std::chrono::seconds(30);
 };
 
-// Merges uploads into blocks, saves the sensors' activity, deletes what has expired and shrinks the file, in the
-// background.
+// Merges uploads into blocks, saves the sensors' activity, deletes what has expired and shrinks the file and the heap,
+// in the background.
 class Housekeeper {
  public:
   Housekeeper(Store& store, const MergePolicy& policy);
