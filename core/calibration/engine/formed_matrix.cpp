@@ -96,7 +96,7 @@ FormedMatrix::FormedMatrix(const Problem& problem, const Evaluation& at, std::sh
                     const double variance = at.level_variances[cell];
                     for (std::uint32_t k = problem.cell_start[cell]; k < problem.cell_start[cell + 1]; ++k) {
                       const double weight = problem.weights[k];
-                      const double slope = at.levels[cell] * (problem.link == Problem::Link::kLog ? at.gains[k] : 1);
+                      const double slope = Problem::gain_slope(problem.link, at.levels[cell], at.gains[k]);
                       for (const Problem::Term& term : problem.terms_of(k)) {
                         const Part& own = *end = {term.index, k, term.share, term.share * slope, weight * at.gains[k]};
                         add(pattern_->own_pair[own.node], own, own, (weight - variance * own.pull * own.pull) / 2);

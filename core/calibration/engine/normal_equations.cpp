@@ -63,7 +63,7 @@ std::vector<Value> NormalEquations::gather(Change change) const {
     const double* const gains = at_.gains.data();
     const std::uint32_t* const term_start = problem_.term_start.data();
     const Problem::Term* const terms = problem_.terms.data();
-    const bool is_log = problem_.link == Problem::Link::kLog;
+    const Problem::Link link = problem_.link;
     std::vector<Value> room;
     for (std::size_t cell = first_cell; cell < last_cell; ++cell) {
       const std::size_t first = problem_.cell_start[cell];
@@ -74,13 +74,13 @@ std::vector<Value> NormalEquations::gather(Change change) const {
       Value* const changes = room.data();
       Value absorbed = Value::Zero();
       for (std::size_t k = first; k < last; ++k) {
-        changes[k - first] = change(k, terms_of(k), level, is_log ? level * gains[k] : level);
+        changes[k - first] = change(k, terms_of(k), level, Problem::gain_slope(link, level, gains[k]));
         absorbed += weights[k] * gains[k] * changes[k - first];
       }
       absorbed *= at_.level_variances[cell];
       for (std::size_t k = first; k < last; ++k) {
         const Value left = weights[k] * (changes[k - first] - gains[k] * absorbed);
-        const double slope = is_log ? level * gains[k] : level;
+        const double slope = Problem::gain_slope(link, level, gains[k]);
         for (const Problem::Term term : terms_of(k)) {
           sum[Problem::offset_of(term.index)] += term.share * left;
           sum[Problem::gain_of(term.index)] += (term.share * slope) * left;
@@ -149,7 +149,7 @@ BlockDiagonal NormalEquations::diagonal_blocks(std::size_t first_cell, std::size
     for (std::size_t k = problem_.cell_start[cell]; k < problem_.cell_start[cell + 1]; ++k) {
       const double absorbed = problem_.weights[k] * at_.gains[k] * at_.gains[k] * at_.level_variances[cell];
       const double weight = problem_.weights[k] * std::max(1 - absorbed, 1e-12);
-      const double slope = gain_slope(k, cell);
+      const double slope = Problem::gain_slope(problem_.link, at_.levels[cell], at_.gains[k]);
       for (const Problem::Term& a : problem_.terms_of(k)) {
         for (const Problem::Term& b : problem_.terms_of(k)) {
           const std::size_t row = Problem::offset_of(a.index);

@@ -81,10 +81,6 @@ class NormalEquations {
   void add_diagonal_blocks();
   const FormedMatrix& formed() const;
   void form_if_it_pays() const;
-  // How an observation's prediction changes with its gain parameter.
-  double gain_slope(std::size_t k, std::size_t cell) const {
-    return at_.levels[cell] * (problem_.link == Problem::Link::kLog ? at_.gains[k] : 1);
-  }
 
   const Problem& problem_;
   const Evaluation& at_;

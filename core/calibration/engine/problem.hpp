@@ -58,6 +58,9 @@ struct Problem {
     return {terms.data() + term_start[observation], terms.data() + term_start[observation + 1]};
   }
 
+  // How an observation's prediction changes with its gain parameter.
+  static double gain_slope(Link link, double level, double gain) { return link == Link::kLog ? level * gain : level; }
+
   // The same problem, with only those cells.
   Problem over(std::span<const std::uint32_t> some_cells) const;
 
