@@ -20,10 +20,11 @@ namespace {
 // A liar makes references look wrong, a wrong reference makes sensors look wrong, and a faulty sensor looks as if it
 // jumped or drifted. So each kind of trouble is looked for only in a fit that is clear of the kinds before it.
 bool find_trouble(const Fit& fit, bool is_last_look, std::span<Findings> findings) {
+  bool found = find_sway_over_references(fit, findings) || find_faulty_references(fit, findings);
+  if (found && !is_last_look) return true;
   const Changes changes(fit);
-  const bool found = find_sway_over_references(fit, findings) || find_faulty_references(fit, findings) ||
-                     find_unsteady_hub(fit, changes, findings) || find_faulty_sensors(fit, findings) ||
-                     find_sway_over_sensors(fit, findings);
+  found = found || find_unsteady_hub(fit, changes, findings) || find_faulty_sensors(fit, findings) ||
+          find_sway_over_sensors(fit, findings);
   if (found && !is_last_look) return true;
   const bool jumped = !found && changes.find_jumps(findings);
   return ((!jumped || is_last_look) && changes.find_drift(findings)) || jumped || found;
