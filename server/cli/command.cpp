@@ -3,15 +3,28 @@
 #include <CLI/CLI.hpp>
 #include <fmt/ranges.h>
 
+#include <locale>
 #include <type_traits>
 
 #include "core/data/basics.hpp"
 #include "proto/text/number.hpp"
+#include "proto/text/text.hpp"
 
 namespace crowdcal {
 namespace {
 
 std::string typed_name;
+
+// A flag that was given no variable gets CROWDCAL_COMMAND_FLAG. The help says so once, not beside each.
+void name_variables(CLI::App& command) {
+  for (CLI::Option* option : command.get_options()) {
+    if (option->get_lnames().empty() || option == command.get_help_ptr() || !option->get_envname().empty()) continue;
+    std::string variable = fmt::format("crowdcal_{}_{}", command.get_name(), option->get_lnames().front());
+    for (char& letter : variable) letter = letter == '-' ? '_' : std::toupper(letter, std::locale::classic());
+    option->option_text(fmt::format("{} ", trimmed(CLI::Formatter().make_option_opts(option))))->envname(variable);
+    command.footer(fmt::format("Each flag has a variable, such as {} for {}.", variable, option->get_name()));
+  }
+}
 
 }  // namespace
 
@@ -36,7 +49,10 @@ Option Option::within(double low, double high) const {
 }
 
 Command Command::subcommand(const std::string& name, const std::string& help) const {
-  return Command(*app_->add_subcommand(name, help));
+  CLI::App* command = app_->add_subcommand(name, help);
+  // Not sooner, since CLI11 checks the variables of every command, whichever is run.
+  command->preparse_callback([command](std::size_t /*words_left*/) { name_variables(*command); });
+  return Command(*command);
 }
 
 template <class T>

@@ -39,6 +39,16 @@ class Operator(Commands, ServerTest):
         super().setUp()
         self.variables = {"CROWDCAL_SERVER": self.server.url, "CROWDCAL_TOKEN": ADMIN}
 
+    def test_a_variable_stands_for_a_flag_of_its_own_command(self):
+        self.command("create", "city", CROWDCAL_CREATE_QUANTITY="no2", CROWDCAL_EXPORT_FORMAT="no such format")
+        self.assertRegex(self.command("status").stdout, r"\ncity +no2 ")
+        roster = self.write("roster.csv", "sensor\nbike\n")
+        self.assertNotIn("bike,", self.command("enrol", "city", roster, CROWDCAL_ENROL_NO_TOKENS="1").stdout)
+        self.assertIn("bike,", self.command("enrol", "city", roster, CROWDCAL_ENROL_NO_TOKENS="0").stdout)
+        self.assertIn("FeatureCollection", self.command("export", "city", CROWDCAL_EXPORT_FORMAT="geojson").stdout)
+        done = self.command("export", "city", "--format", "csv", CROWDCAL_EXPORT_FORMAT="geojson")
+        self.assertRegex(done.stdout, "^sensor,")
+
     def test_a_campaign_from_start_to_export(self):
         self.command("create", "city", "--quantity", "pm25")
         roster = "Sensor;Role;Rider\nstation;reference;\n" + "".join(f"bike {k};;someone\n" for k in range(200))
