@@ -73,7 +73,7 @@ void append_store_metrics(std::string& out, Store& store) {
   add("disk_available_bytes", "Room left on the data folder's disk.", fs::space(file).available);
   add("disk_failing", "1 while writes fail for a full or failing disk.", store.writer().is_disk_failing() ? 1 : 0);
   add("disk_failures_total", "Writes that failed for a full or failing disk.", store.writer().disk_failures());
-  add("damaged_reads_total", "Times that a damaged block or upload was left out.", store.damaged_reads());
+  add("damaged_reads_total", "Times that a damaged block, upload or calibration was left out.", store.damaged_reads());
   add("queued_bytes", "Uploads that wait for their commit.", store.queued_bytes());
 }
 

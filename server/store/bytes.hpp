@@ -13,7 +13,7 @@ static_assert(std::endian::native == std::endian::little, "Stored arrays are lit
 
 class DamagedData : public std::runtime_error {
  public:
-  DamagedData() : std::runtime_error("stored readings are damaged") {}
+  DamagedData() : std::runtime_error("stored data is damaged") {}
 };
 
 struct ByteWriter {

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "proto/settings.hpp"
-#include "proto/stored.hpp"
 #include "proto/text/text.hpp"
 #include "proto/text/time.hpp"
 #include "server/store/block_codec.hpp"
 #include "server/store/bytes.hpp"
+#include "server/store/calibration_codec.hpp"
 #include "server/store/schema.hpp"
 #include "server/store/upload_codec.hpp"
 
@@ -77,11 +77,19 @@ void check_uploads(Database& db, Findings& findings) {
 }
 
 void check_calibrations(Database& db, Findings& findings) {
-  for_each_row(db, "SELECT rowid, data FROM calibration WHERE rowid > ? ORDER BY rowid LIMIT 4096",
-               [&](const Query& row) {
-                 if (!unpack_calibration(row.bytes(1)))
-                   findings.faults.push_back(fmt::format("calibration {} is damaged", row.integer(0)));
-               });
+  constexpr const char* kSql =
+      "SELECT calibration.rowid, data, campaign.name, sensor.name, number FROM calibration "
+      "CROSS JOIN sensor ON sensor.id = sensor_id CROSS JOIN campaign ON campaign.id = sensor.campaign_id "
+      "CROSS JOIN outcome ON outcome.id = outcome_id CROSS JOIN run ON run.id = run_id "
+      "WHERE calibration.rowid > ? ORDER BY calibration.rowid LIMIT 4096";
+  for_each_row(db, kSql, [&](const Query& row) {
+    try {
+      decode_calibration(row.bytes(1));
+    } catch (const DamagedData&) {
+      findings.faults.push_back(fmt::format("campaign {}: the calibration of {} in run {} is damaged", row.bytes(2),
+                                            in_quotes(row.bytes(3)), row.integer(4)));
+    }
+  });
 }
 
 }  // namespace

@@ -254,7 +254,7 @@ std::int64_t erase(Store& store, Campaign& campaign, const Erasure& erasure) {
   CampaignState fresh;
   const auto apply = [&](Database& db) {
     eraser.emplace(db, campaign, erasure).erase();
-    fresh.results = load_last_good_results(db, campaign.id);
+    fresh.results = load_last_good_results(store, db, campaign.id);
     load_upload_state(db, campaign.id, store.limits(), fresh);
   };
   store.writer().write(apply, [&] {

@@ -6,7 +6,9 @@
 
 #include "proto/records.hpp"
 #include "proto/settings.hpp"
-#include "proto/stored.hpp"
+#include "server/log.hpp"
+#include "server/store/bytes.hpp"
+#include "server/store/calibration_codec.hpp"
 
 namespace crowdcal {
 namespace {
@@ -33,7 +35,7 @@ PreparedOutcome prepare(const CampaignSnapshot& snapshot, Outcome outcome) {
   for (std::size_t index = 0; index < outcome.calibrations.size(); ++index) {
     Calibration& calibration = outcome.calibrations[index];
     const CampaignSnapshot::Entry& entry = snapshot.sensors.at(index);
-    prepared.rows.push_back({entry.id, calibration.status, calibration.latest(), pack_calibration(calibration)});
+    prepared.rows.push_back({entry.id, calibration.status, calibration.latest(), encode_calibration(calibration)});
     prepared.result->by_sensor.emplace(entry.sensor->name, std::move(calibration));
   }
   return prepared;
@@ -49,11 +51,13 @@ void save(Database& db, std::int64_t run_id, const PreparedOutcome& outcome) {
   }
 }
 
-void add_calibration(QuantityResult& result, std::string_view bytes) {
-  Result<Calibration> calibration = unpack_calibration(bytes);
-  if (!calibration) throw StoreError(calibration.error().message);
-  std::string sensor = calibration->sensor;
-  result.by_sensor.emplace(std::move(sensor), *std::move(calibration));
+void add_calibration(Store& store, QuantityResult& result, std::string_view bytes) try {
+  Calibration calibration = decode_calibration(bytes);
+  std::string sensor = calibration.sensor;
+  result.by_sensor.emplace(std::move(sensor), std::move(calibration));
+} catch (const DamagedData&) {
+  ++store.damaged_reads();
+  log_error("a calibration is damaged; crowdcal check says whose it is", {{"run", result.run}});
 }
 
 // From a row that starts with the run's number and finishing time.
@@ -62,12 +66,12 @@ std::shared_ptr<QuantityResult> empty_result(const Query& row) {
 }
 
 // From rows of the run's number and finishing time, the quantity, and the outcome's id.
-ResultsByQuantity results_in(Database& db, Query outcomes) {
+ResultsByQuantity results_in(Store& store, Database& db, Query outcomes) {
   ResultsByQuantity results;
   while (outcomes.step()) {
     const std::shared_ptr<QuantityResult> result = empty_result(outcomes);
     Query row = db.query("SELECT data FROM calibration WHERE outcome_id = ?", outcomes.integer(3));
-    while (row.step()) add_calibration(*result, row.bytes(0));
+    while (row.step()) add_calibration(store, *result, row.bytes(0));
     results.emplace(outcomes.text(2), result);
   }
   return results;
@@ -114,9 +118,10 @@ std::optional<RunResults> load_results(Store& store, const Campaign& campaign, s
                  campaign.id, run);
     if (!row.step()) return;
     found = {stored_settings(row.bytes(1)).quantities,
-             results_in(db, db.query("SELECT number, finished_ms, quantity, outcome.id FROM outcome "
-                                     "JOIN run ON run.id = run_id WHERE run_id = ? AND succeeded",
-                                     row.integer(0)))};
+             results_in(store, db,
+                        db.query("SELECT number, finished_ms, quantity, outcome.id FROM outcome "
+                                 "JOIN run ON run.id = run_id WHERE run_id = ? AND succeeded",
+                                 row.integer(0)))};
     drop_quantities_without_result(*found);
   });
   return found;
@@ -132,7 +137,7 @@ std::vector<RunResults> load_history(Store& store, std::int64_t sensor_id) {
     for (std::int64_t run = 0; row.step(); run = row.integer(0)) {
       if (row.integer(0) != run) history.push_back({.quantities = stored_settings(row.bytes(4)).quantities});
       const std::shared_ptr<QuantityResult> result = empty_result(row);
-      add_calibration(*result, row.bytes(3));
+      add_calibration(store, *result, row.bytes(3));
       history.back().results.emplace(row.text(2), result);
     }
   });
@@ -140,9 +145,9 @@ std::vector<RunResults> load_history(Store& store, std::int64_t sensor_id) {
   return history;
 }
 
-ResultsByQuantity load_last_good_results(Database& db, std::int64_t campaign_id) {
+ResultsByQuantity load_last_good_results(Store& store, Database& db, std::int64_t campaign_id) {
   // Beside max(), SQLite takes the other columns from the row that holds the maximum.
-  return results_in(db,
+  return results_in(store, db,
                     db.query("SELECT max(number), finished_ms, quantity, outcome.id FROM run "
                              "JOIN outcome ON run_id = run.id WHERE campaign_id = ? AND succeeded GROUP BY quantity",
                              campaign_id));

@@ -12,7 +12,8 @@ namespace crowdcal {
 // a whole has failed only if every quantity did.
 RunEnding calibration_ending(const CampaignSnapshot& snapshot, std::vector<Outcome> outcomes);
 
-// What one run left: the quantities that it calibrated, with the settings of the time.
+// What one run left: the quantities that it calibrated, with the settings of the time. A damaged calibration is logged
+// and left out.
 struct RunResults {
   std::vector<QuantitySettings> quantities;
   ResultsByQuantity results;
@@ -23,6 +24,6 @@ std::optional<RunResults> load_results(Store& store, const Campaign& campaign, s
 // One sensor's part of every kept run that calibrated it, oldest first.
 std::vector<RunResults> load_history(Store& store, std::int64_t sensor_id);
 
-ResultsByQuantity load_last_good_results(Database& db, std::int64_t campaign_id);
+ResultsByQuantity load_last_good_results(Store& store, Database& db, std::int64_t campaign_id);
 
 }  // namespace crowdcal

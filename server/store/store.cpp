@@ -30,11 +30,13 @@ Database Store::open_and_load() try {
     state->setup = std::make_shared<Setup>(stored_settings(row.bytes(2)));
     state->last_run_ms = row.integer(3);
     state->edits = row.integer(4);
-    state->results = load_last_good_results(db, campaign->id);
+    const std::size_t damaged_before = damaged_reads_;
+    state->results = load_last_good_results(*this, db, campaign->id);
     load_members(db, campaign->id, *state);
     load_value_names(db, campaign->id, *state);
     load_upload_state(db, campaign->id, limits_, *state);
     load_run_state(db, campaign->id, *state);
+    if (damaged_reads_ > damaged_before) state->calibrated_revision = 0;  // The next run on the schedule replaces them.
   }
   *tokens_.lock() = load_tokens(db);
   return db;

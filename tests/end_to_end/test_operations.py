@@ -3,6 +3,7 @@ import json
 import re
 import resource
 import sqlite3
+import struct
 import subprocess
 import threading
 import unittest
@@ -106,6 +107,27 @@ class Faults(OperationsTest):
         self.server.ok("DELETE", "readings?sensor=a&from=2026-03-02&to=2026-03-03&resends=accept")
         self.server.ok("POST", "readings", side_by_side("a")[:96])
         self.assertIn("Rows of readings: 576", output_of(PROGRAM, "check", "--data", self.data))
+
+    def test_a_calibration_with_one_wrong_bit_is_never_served_and_the_next_run_replaces_it(self):
+        self.server.enrol("station", role="reference")
+        self.server.ok("POST", "readings", side_by_side("station") + side_by_side("a", gain=2) + side_by_side("b"))
+        run, before = self.server.run()["run"], self.server.calibrations()
+        self.server.stop()
+        with closing(sqlite3.connect(self.data / "crowdcal.db")) as db, db:
+            row, data, gain = db.execute("SELECT c.rowid, data, gain FROM calibration c JOIN sensor ON id = sensor_id "
+                                         "WHERE name = 'a' ORDER BY outcome_id DESC").fetchone()
+            damaged = bytearray(data)
+            damaged[data.index(struct.pack(">d", gain)) + 1] ^= 0x10
+            db.execute("UPDATE calibration SET data = ? WHERE rowid = ?", (damaged, row))
+        self.start()
+        self.assertIn(f'the calibration of "a" in run {run} is damaged', self.refusal("check", "--data", self.data))
+        after = self.server.calibrations()
+        self.assertEqual((after["a"]["status"], after["b"]), ("uncalibrated", before["b"]))
+        self.assertRegex(self.server.ok("GET", "/metrics"), r"damaged_reads_total 1\b")
+
+        self.edit_while_stopped("UPDATE run SET started_ms = 1; UPDATE campaign SET created_ms = 1")  # A run is due.
+        self.start()
+        eventually(lambda: self.server.calibrations()["a"]["gain"] == before["a"]["gain"])
 
     def test_a_newer_database_is_refused_and_left_as_it_is(self):
         self.edit_while_stopped("PRAGMA user_version = 1000")

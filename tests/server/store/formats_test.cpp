@@ -6,9 +6,9 @@
 #include "proto/api/publication.hpp"
 #include "proto/dictionary.hpp"
 #include "proto/settings.hpp"
-#include "proto/stored.hpp"
 #include "server/store/block_codec.hpp"
 #include "server/store/bytes.hpp"
+#include "server/store/calibration_codec.hpp"
 #include "server/store/schema.hpp"
 #include "server/store/store.hpp"
 #include "server/store/upload_codec.hpp"
@@ -64,7 +64,7 @@ TEST_F(Formats, ThisVersionWritesWhatItsFixtureHolds) {
     EXPECT_EQ(encode_upload(decode_upload(bytes)), bytes);
   }
   for (const std::string& bytes : texts_from(db, "SELECT data FROM calibration")) {
-    EXPECT_EQ(pack_calibration(*unpack_calibration(bytes)), bytes);
+    EXPECT_EQ(encode_calibration(decode_calibration(bytes)), bytes);
   }
   for (const std::string& text : texts_from(db, "SELECT settings FROM campaign")) {
     EXPECT_EQ(encode_settings(stored_settings(text)), text);
