@@ -97,14 +97,15 @@ std::variant<http::Admission, http::Response> Api::admit(const http::Request& re
   call.claim = claim.value_or(nullptr);
   // Or anybody could fill the room for bodies.
   const std::size_t body_limit = route.callers == kAnybody ? 0 : route.body_limit;
-  return http::Admission{body_limit, [this, &route, call = std::move(call)](http::Reply reply) mutable {
-                           call.reply = [this, &route, began = Traffic::Clock::now(),
-                                         reply = std::move(reply)](http::Response response) {
-                             traffic_.note(&route, response.status, Traffic::Clock::now() - began);
-                             reply(std::move(response));
-                           };
-                           dispatch(route, std::move(call));
-                         }};
+  const bool is_trusted = !lane_of(call);
+  auto serve = [this, &route, call = std::move(call)](http::Reply reply) mutable {
+    call.reply = [this, &route, began = Traffic::Clock::now(), reply = std::move(reply)](http::Response response) {
+      traffic_.note(&route, response.status, Traffic::Clock::now() - began);
+      reply(std::move(response));
+    };
+    dispatch(route, std::move(call));
+  };
+  return http::Admission{body_limit, std::move(serve), is_trusted};
 }
 
 http::Response Api::counted(const Route* route, http::Response response) {

@@ -24,6 +24,8 @@ constexpr std::size_t kBodyReadBytes = 64 << 10;
 constexpr std::size_t kProgressBytes = 16 << 10;
 constexpr std::size_t kStreamBytes = 1 << 20;  // Stands for what a stream holds beside its latest part.
 constexpr auto kLinger = std::chrono::seconds(5);
+constexpr std::string_view kNoRoom =
+    "The server is receiving too much at once. Nothing was stored; send it again shortly.";
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -61,6 +63,15 @@ void Connection::close() {
   account_for_answer(0);
 }
 
+void Connection::shed_body() {
+  is_body_shed_ = true;
+  release_body();
+  error_code ignored;
+  std::ignore = socket_.cancel(ignored);
+}
+
+bool Connection::is_receiving_large_body() const { return phase_ == Phase::kBody && body_bytes_ > kIdleReadBytes; }
+
 bool Connection::is_between_requests() const {
   return socket_.is_open() && (phase_ <= Phase::kHeader || phase_ == Phase::kLingering);
 }
@@ -87,6 +98,7 @@ void Connection::await_request() {
 void Connection::read() {
   const std::size_t room = phase_ == Phase::kBody ? kBodyReadBytes : kIdleReadBytes;
   socket_.async_read_some(input_.prepare(room), [this](error_code error, std::size_t bytes) {
+    if (is_body_shed_) return refuse(503, kNoRoom);
     if (error == asio::error::operation_aborted && !is_idle()) return refuse(408, "The request came too slowly.");
     if (error) return end();
     input_.commit(bytes);
@@ -178,11 +190,11 @@ bool Connection::account_for_body() {
     refuse(413, too_large(admission_.body_limit));
     return false;
   }
-  if (size > kIdleReadBytes && shared_.bodies_in_memory_bytes > shared_.limits.bodies_in_memory_bytes) {
-    refuse(503, "The server is receiving too much at once. Nothing was stored; send it again shortly.");
-    return false;
-  }
-  return true;
+  if (is_receiving_large_body() && shared_.bodies_in_memory_bytes > shared_.limits.bodies_in_memory_bytes)
+    shared_.shed_bodies();
+  if (!is_body_shed_) return true;
+  refuse(503, kNoRoom);
+  return false;
 }
 
 void Connection::serve() {

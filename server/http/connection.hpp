@@ -11,6 +11,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "server/http/growing_body.hpp"
 #include "server/http/service.hpp"
@@ -28,7 +29,9 @@ struct SharedByConnections {
   std::string date_header;
   std::size_t bodies_in_memory_bytes = 0;
   std::size_t answers_in_memory_bytes = 0;
-  std::function<void()> shed_answers;      // Called when those pass their limit.
+  // Called when those pass their limits.
+  std::function<void()> shed_bodies;
+  std::function<void()> shed_answers;
   std::array<char, 64 << 10> discarded{};  // Where lingering connections read to.
   bool draining = false;
 };
@@ -43,11 +46,16 @@ class Connection {
   void start(std::function<void()> destroy);
   void enforce_deadline(Clock::time_point now);
   void close();
+  // Frees the memory of a body that is still arriving. The client then gets a 503.
+  void shed_body();
 
   bool is_idle() const { return phase_ == Phase::kIdle; }
   // A connection that waits for the server's own work is neither of these two.
   bool is_between_requests() const;
   bool is_transferring() const;
+  bool is_receiving_large_body() const;
+  // The highest is shed first.
+  std::pair<bool, std::size_t> body_rank() const { return {!admission_.is_trusted, body_bytes_}; }
   bool holds_large_answer() const { return answer_bytes_ > 0; }
   // When the client last began a step, or made headway with a body.
   Clock::time_point silent_since() const { return silent_since_; }
@@ -91,6 +99,7 @@ class Connection {
   Request request_;
   Admission admission_;
   std::size_t body_bytes_ = 0;  // This connection's share of `bodies_in_memory_bytes`.
+  bool is_body_shed_ = false;
 
   std::string output_;
   std::size_t written_ = 0;

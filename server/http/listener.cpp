@@ -48,6 +48,7 @@ class Listener::Loop {
       throw std::runtime_error(fmt::format("cannot listen on {}:{}: {}", host, port, error.code().message()));
     }
     port_ = acceptor_.local_endpoint().port();
+    shared_.shed_bodies = [this] { shed_bodies(); };
     shared_.shed_answers = [this] { shed_answers(); };
     tick();
     thread_ = std::jthread([this] { context_.run(); });
@@ -101,6 +102,16 @@ class Listener::Loop {
     }
     close_longest_silent(candidates, 1 + candidates.size() / 64);
     return !candidates.empty();
+  }
+
+  // The largest go, and not the latest, so that a few stalled uploads cannot shut out every phone.
+  void shed_bodies() {
+    std::vector<Connection*> senders = those_that(&Connection::is_receiving_large_body);
+    while (!senders.empty() && shared_.bodies_in_memory_bytes > shared_.limits.bodies_in_memory_bytes) {
+      const auto first = std::ranges::max_element(senders, {}, &Connection::body_rank);
+      (*first)->shed_body();
+      senders.erase(first);
+    }
   }
 
   void shed_answers() {

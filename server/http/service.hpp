@@ -14,7 +14,7 @@ struct Limits {
   std::size_t connections = 20'000;  // At the limit, those that have been silent longest make room.
   std::size_t header_bytes = 16 << 10;
   std::size_t header_fields = 100;
-  std::size_t bodies_in_memory_bytes = 256 << 20;   // Of all requests together.
+  std::size_t bodies_in_memory_bytes = 256 << 20;   // Beyond it, the largest are refused.
   std::size_t answers_in_memory_bytes = 256 << 20;  // Beyond it, the slowest readers are cut off.
   // Longer than the two minutes for which proxies keep a connection, so that they are the side that closes.
   std::chrono::milliseconds idle = std::chrono::seconds(130);
@@ -27,6 +27,7 @@ struct Limits {
 struct Admission {
   std::size_t body_limit = 0;
   std::function<void(Reply)> serve;  // Called once the body is in the request.
+  bool is_trusted = false;           // Its body keeps its room at the cost of the others'.
 };
 
 // What the transport serves. It is called on the I/O thread, and must neither block nor throw.

@@ -149,6 +149,27 @@ TEST_F(Fairness, ASensorWaitsForTheMergeOfItsOwnBacklog) {
   EXPECT_EQ(call("POST", "readings", rows_from(kMidnight + 100, 1), token).status, 200);
 }
 
+TEST_F(Fairness, StalledBodiesMakeRoomForASmallerOneAndForTheOperators) {
+  options.http.bodies_in_memory_bytes = 100'000;
+  restart();
+  const auto stall = [&](Link& link, const std::string& token) {
+    const std::string request = request_text("POST", "/v1/campaigns/town/readings", std::string(98'000, ' '),
+                                             fmt::format("Authorization: Bearer {}\r\n", token));
+    link.send(request.substr(0, request.size() - 1));
+    for (int turn = 0; turn < 10; ++turn) call("GET", "/health");  // Each gives the server a turn to read on.
+  };
+  const std::string staller = enrol("staller");
+  Link first(server->port());
+  stall(first, staller);
+  EXPECT_EQ(json("POST", "readings", rows_from(kMidnight, 300), enrol("phone"))["accepted"], 300);
+  EXPECT_THAT(first.receive().body, HasSubstr("too much at once"));
+
+  Link second(server->port());
+  stall(second, staller);
+  EXPECT_EQ(json("POST", "readings?sensor=import", rows_from(kMidnight, 7150))["accepted"], 7150);
+  EXPECT_EQ(second.receive().status, 503);
+}
+
 TEST_F(Fairness, OneTokenCannotHoldAllTheRoomForBodies) {
   const auto announce = [&](Link& link, const std::string& token) {
     link.send(
