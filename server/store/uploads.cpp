@@ -10,6 +10,8 @@
 namespace crowdcal {
 namespace {
 
+constexpr std::size_t kSmallUploadBytes = 64 << 10;
+
 // One sensor's part in an upload.
 struct Share {
   std::string sensor;
@@ -61,9 +63,17 @@ struct PendingUpload {
   bool is_charged = false;                       // To the sensor that sent it.
   std::optional<std::int64_t> most_value_names;  // Which that sensor may then have, whatever else it sent meanwhile.
 
-  std::optional<UploadRefusal> admit(const StoreLimits& limits) {
+  // Sensors' large uploads get only a part of each queue, so that no number of them can shut out the small ones.
+  bool has_room(std::size_t queued, std::size_t backlog, const StoreLimits& limits) const {
+    if (is_operators || bytes.size() <= kSmallUploadBytes) {
+      return queued <= limits.queued_bytes && backlog <= limits.backlog_bytes;
+    }
+    return queued <= limits.queued_bytes / 4 && queued + backlog <= limits.backlog_bytes / 2;
+  }
+
+  std::optional<UploadRefusal> admit(std::size_t queued_before, const StoreLimits& limits) {
     const auto state = campaign->state.lock();
-    if (state->backlog_bytes > limits.backlog_bytes) return UploadRefusal::kBusy;
+    if (!has_room(queued_before, state->backlog_bytes, limits)) return UploadRefusal::kBusy;
     for (Share& share : shares) {
       if (const Member* member = state->find(share.sensor)) {
         share.known_id = member->id;
@@ -164,16 +174,17 @@ struct PendingUpload {
 std::optional<UploadRefusal> append_upload(Store& store, std::shared_ptr<Campaign> campaign, const Batch& batch,
                                            std::function<void(const std::exception_ptr&)> done, std::int64_t erasures,
                                            Sender sender) {
-  if (store.queued_bytes() > store.limits().queued_bytes) return UploadRefusal::kBusy;
   const auto upload = std::make_shared<PendingUpload>();
   upload->campaign = std::move(campaign);
   upload->erasures = erasures;
   upload->is_operators = sender == Sender::kOperator;
   upload->shares = shares_in(batch);
-  if (const auto refusal = upload->admit(store.limits())) return refusal;
   upload->bytes = encode_upload(batch);
-
-  store.queued_bytes() += upload->bytes.size();
+  // Counted first, or uploads on several threads would each be given the same room.
+  if (const auto refusal = upload->admit(store.queued_bytes().fetch_add(upload->bytes.size()), store.limits())) {
+    store.queued_bytes() -= upload->bytes.size();
+    return refusal;
+  }
   store.writer().submit({[pending = upload.get()](Database& db) { pending->apply(db); },
                          [&store, upload, done = std::move(done)](const std::exception_ptr& error) {
                            store.queued_bytes() -= upload->bytes.size();

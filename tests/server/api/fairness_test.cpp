@@ -149,6 +149,18 @@ TEST_F(Fairness, ASensorWaitsForTheMergeOfItsOwnBacklog) {
   EXPECT_EQ(call("POST", "readings", rows_from(kMidnight + 100, 1), token).status, 200);
 }
 
+TEST_F(Fairness, SensorsLargeUploadsLeaveRoomForSmallOnesToWaitForAMerge) {
+  options.store.backlog_bytes = 1 << 20;
+  restart();
+  const std::lock_guard no_merges(server->store().find_campaign("town")->rewriting);
+  std::vector<int> statuses;
+  for (const char* sensor : {"a", "b", "c", "d", "e"})
+    statuses.push_back(call("POST", "readings", rows_from(kMidnight, 10'000), enrol(sensor)).status);
+  EXPECT_THAT(statuses, testing::ElementsAre(200, 200, 503, 503, 503));
+  EXPECT_EQ(call("POST", "readings", rows_from(kMidnight, 600), enrol("phone")).status, 200);
+  EXPECT_EQ(call("POST", "readings?sensor=import", rows_from(kMidnight, 10'000)).status, 200);
+}
+
 TEST_F(Fairness, StalledBodiesMakeRoomForASmallerOneAndForTheOperators) {
   options.http.bodies_in_memory_bytes = 100'000;
   restart();
