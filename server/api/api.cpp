@@ -114,11 +114,16 @@ http::Response Api::counted(const Route* route, http::Response response) {
 }
 
 void Api::dispatch(const Route& route, Call call) {
+  // A body can take minutes, and its token may have been revoked meanwhile.
+  if (const auto problem = call.request.body.empty() ? std::nullopt : gate_.check(route, call))
+    return call.reply(refusal(*problem, route.dialect));
   if (route.is_quick && call.request.body.size() <= kQuickBodyBytes && !is_compressed(call.request)) {
     return handle(route, call);
   }
   const http::Workers::Lane lane = lane_of(call);
-  if (workers_.waiting(lane) > most_waiting_) return call.reply(refusal(too_busy(), route.dialect));
+  // Metrics are wanted most when the server is overloaded.
+  if (workers_.waiting(lane) > most_waiting_ && !route.takes_metrics_token)
+    return call.reply(refusal(too_busy(), route.dialect));
   workers_.post([&route, call = std::move(call)]() mutable { handle(route, call); }, lane);
 }
 

@@ -117,6 +117,19 @@ TEST_F(Access, EnrollingAgainKeepsOldTokensButRotationAndRevocationEndThem) {
   EXPECT_EQ(exported().size(), 1);
 }
 
+TEST_F(Access, ATokenThatIsRevokedDuringAnUploadStoresNothing) {
+  const std::string body = R"({"time": 1772000000, "pm25": 1})";
+  const std::string request =
+      request_text("POST", "/v1/campaigns/town/readings", body,
+                   fmt::format("Authorization: Bearer {}\r\nExpect: 100-continue\r\n", enrol("stolen")));
+  Link link(server->port());
+  link.send(request.substr(0, request.size() - body.size()));
+  ASSERT_EQ(link.receive_head().status, 100);
+  EXPECT_EQ(call("DELETE", "sensors/stolen/token").status, 204);
+  EXPECT_EQ(link.exchange(body).status, 401);
+  EXPECT_THAT(exported("?sensor=stolen"), testing::IsEmpty());
+}
+
 TEST_F(Access, AJoinCodeEnrolsPhonesUntilItIsUsedUpOrRevoked) {
   const Json code = json("POST", "tokens", R"({"kind": "join", "uses": 2})");
   const std::string secret = code["token"];
