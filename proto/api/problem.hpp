@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,7 @@ namespace crowdcal {
 struct ApiError {
   int status = 400;
   std::string detail;
+  std::int64_t retry_after_s = 5;  // Of a 503.
 };
 
 // The shapes in which different clients expect an error.

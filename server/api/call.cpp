@@ -39,7 +39,7 @@ http::Response refusal(const ApiError& problem, Dialect dialect) {
   http::Response response = json_response(encode_problem(problem, dialect), problem.status);
   if (dialect == Dialect::kNative) response.content_type = "application/problem+json";
   if (problem.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
-  if (problem.status == 503) response.headers.emplace_back("Retry-After", "5");
+  if (problem.status == 503) response.headers.emplace_back("Retry-After", std::to_string(problem.retry_after_s));
   return response;
 }
 

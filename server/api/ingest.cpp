@@ -84,7 +84,8 @@ ApiError past_limit(UploadRefusal refusal, const StoreLimits& limits) {
   if (refusal == UploadRefusal::kEnoughForToday) {
     return {503,
             fmt::format("A sensor may send {} readings a day. Nothing was stored; send the rest after midnight UTC.",
-                        limits.own_rows_sent_a_day)};
+                        limits.own_rows_sent_a_day),
+            1 + (kDayMs - wall_clock_ms() % kDayMs) / 1000};
   }
   if (refusal == UploadRefusal::kTooManySensors) {
     return {400, fmt::format("A campaign may have {} sensors, and these readings would add more. Nothing was stored.",

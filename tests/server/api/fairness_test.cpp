@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "proto/text/time.hpp"
 #include "server/store/merge.hpp"
 #include "tests/server/support/server_test.hpp"
 
@@ -130,6 +131,8 @@ TEST_F(Fairness, ASensorThatHasSentItsFillWaitsAlone) {
   const Received refused = call("POST", "readings", rows_from(kMidnight + 100, 1), token);
   EXPECT_EQ(refused.status, 503);
   EXPECT_THAT(refused.body, HasSubstr("100 readings a day"));
+  const std::int64_t retry_s = wall_clock_ms() / 1000 + std::stoi(refused.headers.at("retry-after"));
+  EXPECT_LT(retry_s % 86'400, 60) << "not just after midnight";
   EXPECT_EQ(json("POST", "readings", rows_from(kMidnight, 1), enrol("b"))["accepted"], 1);
   EXPECT_EQ(json("POST", "readings?sensor=a", rows_from(kMidnight + 100, 1))["accepted"], 1);
 }
