@@ -232,8 +232,10 @@ bool BatchBuilder::end_row() {
   if (!error_) {
     const std::int64_t time_ms = judge_time();
     const Position position = judge_position();
-    const std::string_view objection = options_.objection ? options_.objection(sensor, time_ms) : "";
-    if (!objection.empty()) reject("time", std::string(objection));
+    const std::string_view to_time = options_.objection ? options_.objection(sensor, time_ms) : "";
+    if (!to_time.empty()) reject("time", std::string(to_time));
+    const std::string_view to_sensor = options_.objection_to_sensor ? options_.objection_to_sensor(sensor) : "";
+    if (!to_sensor.empty()) reject("sensor", std::string(to_sensor));
     if (!error_) accept(sensor, time_ms, position);
   }
   if (error_) record_rejection(sensor);

@@ -35,6 +35,8 @@ struct DecodeOptions {
   unsigned threads = 1;  // For a large CSV file.
   // If given, it says why a sensor may have no reading at a time, or nothing if it may.
   std::function<std::string_view(std::string_view sensor, std::int64_t time_ms)> objection;
+  // If given, it says the same of a sensor at any time.
+  std::function<std::string_view(std::string_view sensor)> objection_to_sensor;
   // If given, it picks arrivals to reject because they have been erased.
   std::function<bool(std::string_view microphone, std::string_view event)> is_arrival_erased;
 };

@@ -87,10 +87,6 @@ ApiError past_limit(UploadRefusal refusal, const StoreLimits& limits) {
                         limits.own_rows_sent_a_day),
             1 + (kDayMs - wall_clock_ms() % kDayMs) / 1000};
   }
-  if (refusal == UploadRefusal::kTooManySensors) {
-    return {400, fmt::format("A campaign may have {} sensors, and these readings would add more. Nothing was stored.",
-                             limits.sensors)};
-  }
   const bool is_own = refusal == UploadRefusal::kTooManyOwnValueNames;
   return {400, fmt::format("{} {} names of values beside those in the settings, and these readings would add more. "
                            "Nothing was stored.",
@@ -105,8 +101,9 @@ bool may_send(const Call& call, std::size_t rows) {
 }
 
 // The one path of every wire format: decode, check the token's rights, store, and only then answer.
+// It is absent if the campaign has no room for the sensors that the readings would make.
 template <class Decode>
-Answer ingest(Call& call, Decode decode) {
+std::optional<Answer> try_to_ingest(Call& call, Decode decode) {
   const std::shared_ptr<const Setup> setup = call.campaign->state.lock()->setup;
   const std::shared_ptr<const ErasedSpans> erased = call.campaign->state.lock()->erased;
   const std::shared_ptr<const FullDays> full_days = call.campaign->state.lock()->full_days;
@@ -137,7 +134,23 @@ Answer ingest(Call& call, Decode decode) {
   const std::optional<UploadRefusal> refused =
       append_upload(call.store, call.campaign, decoded->batch, std::move(conclude), erased->erasures(), sender);
   if (!refused) return AnswersLater{};
+  if (*refused == UploadRefusal::kTooManySensors) return std::nullopt;
   return *refused == UploadRefusal::kBusy ? too_busy() : noted(call, past_limit(*refused, call.store.limits()));
+}
+
+// A gateway's batch mixes many sensors, and those that are known must not lose their readings to a stranger among them.
+template <class Decode>
+Answer ingest(Call& call, Decode decode) {
+  if (std::optional<Answer> answer = try_to_ingest(call, decode)) return *std::move(answer);
+  const std::string no_room = fmt::format("uploads make no more than {} sensors in a campaign; enrol this one first",
+                                          call.store.limits().sensors);
+  const auto decode_known = [&](DecodeOptions options) {
+    options.objection_to_sensor = [&](std::string_view sensor) -> std::string_view {
+      return call.campaign->state.lock()->find(std::string(sensor)) == nullptr ? no_room : std::string_view();
+    };
+    return decode(options);
+  };
+  return try_to_ingest(call, decode_known).value_or(too_busy());
 }
 
 }  // namespace

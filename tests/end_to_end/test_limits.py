@@ -159,7 +159,7 @@ class Sizes(Capped):
             statuses = list(pool.map(lambda _: self.server.call("POST", "join", {}, token=code).status, range(1010)))
         self.assertEqual((statuses.count(201), statuses.count(403)), (1000, 10))
         too_many = "sensor,time,pm25\n" + "".join(f"s{k},{START},1\n" for k in range(99_000))
-        self.assert_refused(400, "100000 sensors", "POST", "readings", too_many)
+        self.assert_refused(422, "100000 sensors", "POST", "readings", too_many)
 
 
 class Connections(Capped):

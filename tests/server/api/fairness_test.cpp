@@ -62,6 +62,19 @@ TEST_F(Fairness, NoNumberOfSensorsCanShutOutAnothersValueNames) {
   EXPECT_EQ(import(255), 200);
 }
 
+TEST_F(Fairness, AFullCampaignStillTakesTheReadingsOfItsOwnSensorsAndOfThoseEnrolledLater) {
+  options.store.sensors = 1;
+  restart();
+  json("POST", "readings?sensor=known", rows_from(kMidnight, 1));
+  const std::string mixed = "sensor,time,pm25\nknown,1772000000,1\nstranger,1772000000,2";
+  const Json receipt = json("POST", "readings", mixed);
+  EXPECT_EQ(receipt["accepted"], 1);
+  EXPECT_EQ(receipt["errors"][0]["field"], "sensor");
+  EXPECT_THAT(receipt["errors"][0]["message"], HasSubstr("enrol this one first"));
+  enrol("stranger");
+  EXPECT_EQ(json("POST", "readings", mixed)["accepted"], 2);
+}
+
 TEST_F(Fairness, ARestartRenewsNoDailyAllowance) {
   options.store.own_rows_sent_a_day = 100;
   restart();
