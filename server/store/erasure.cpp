@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "proto/api/erasure.hpp"
 #include "proto/text/time.hpp"
@@ -20,6 +21,7 @@ namespace {
 
 // A reading's time is at most this far ahead of its arrival.
 constexpr std::int64_t kMostAheadMs = kDayMs;
+constexpr std::int64_t kMostSpansOfASensor = 20'000;
 
 std::vector<std::int64_t> ids_from(Query rows) {
   std::vector<std::int64_t> ids;
@@ -51,7 +53,7 @@ class Eraser {
   }
 
   std::int64_t erased() const { return erased_; }
-  const std::set<std::string>& affected() const { return affected_; }
+
   std::int64_t damaged() const { return damaged_; }
 
  private:
@@ -70,6 +72,11 @@ class Eraser {
     for (const std::int64_t day : days) erase_day(id, name, day);
     erase_arrivals(id);
     if (span_ == TimeSpan()) db_.execute("DELETE FROM value_name WHERE sensor_id = ?", id);
+    // Even if nothing was stored, a rejection may quote a position.
+    db_.execute(
+        "UPDATE activity SET rejection_ms = ?2, rejection_field = '', rejection_message = '', newest_reading_ms = "
+        "iif(newest_reading_ms >= ?3 AND newest_reading_ms < ?4, ?2, newest_reading_ms) WHERE sensor_id = ?1",
+        id, kBeforeAll, span_.from_ms, span_.to_ms);
     if (erased_ == erased_before && damaged_ == damaged_before && !has_expired) return;
 
     affected_.insert(name);
@@ -78,10 +85,6 @@ class Eraser {
         "DELETE FROM calibration WHERE sensor_id = ? AND (SELECT finished_ms FROM outcome JOIN run ON run.id = run_id "
         "WHERE outcome.id = outcome_id) + ? >= ?",
         id, kMostAheadMs, span_.from_ms);
-    db_.execute(
-        "UPDATE activity SET rejection_ms = ?2, rejection_field = '', rejection_message = '', newest_reading_ms = "
-        "iif(newest_reading_ms >= ?3 AND newest_reading_ms < ?4, ?2, newest_reading_ms) WHERE sensor_id = ?1",
-        id, kBeforeAll, span_.from_ms, span_.to_ms);
   }
 
   void erase_from_uploads() {
@@ -128,10 +131,18 @@ class Eraser {
     }
     settle(gone);
     erased_ += std::ssize(gone.time_ms);
-    // A fast clock dates readings in the future. Those are refused one by one, to let the later ones through.
-    for (std::size_t row = first_row_from(gone, now_ms_); erasure_.refuses_resends && row < gone.size(); ++row) {
-      refuse(name, {gone.time_ms[row], gone.time_ms[row] + 1});
-    }
+    if (erasure_.refuses_resends) refuse_future(name, std::span(gone.time_ms).subspan(first_row_from(gone, now_ms_)));
+  }
+
+  // A fast clock dates readings in the future. Those are refused one by one, to let the later ones through. But spans
+  // are kept for good, so a sensor that has too many gets one for all.
+  void refuse_future(const std::string& name, std::span<const std::int64_t> times) {
+    if (times.empty()) return;
+    const auto held =
+        db_.integer("SELECT count(*) FROM erased_span WHERE campaign_id = ? AND sensor = ?", campaign_.id, name);
+    if (held.value_or(0) + std::ssize(times) > kMostSpansOfASensor)
+      return refuse(name, {times.front(), times.back() + 1});
+    for (const std::int64_t time_ms : times) refuse(name, {time_ms, time_ms + 1});
   }
 
   // The rows outside the span. The times of those inside are added to `gone`.
@@ -231,9 +242,13 @@ class Eraser {
   std::int64_t damaged_ = 0;
 };
 
-void forget_activity(Member& member, const TimeSpan& span) {
-  member.activity.last_rejection = {};
-  if (span.contains(member.activity.newest_reading_ms)) member.activity.newest_reading_ms = kBeforeAll;
+void forget_activity(CampaignState& state, const Erasure& erasure) {
+  for (auto& [name, member] : state.members) {
+    if (erasure.sensor.value_or(name) != name) continue;
+    member.activity.last_rejection = {};
+    if (erasure.span.contains(member.activity.newest_reading_ms)) member.activity.newest_reading_ms = kBeforeAll;
+  }
+  if (!erasure.sensor) state.unknown_senders.clear();
 }
 
 void forget_value_names(CampaignState& state, const std::optional<std::string>& sensor) {
@@ -266,9 +281,7 @@ std::int64_t erase(Store& store, Campaign& campaign, const Erasure& erasure) {
     state->results = fresh.results;
     state->forget_cached_answers();
     if (erasure.span == TimeSpan()) forget_value_names(*state, erasure.sensor);
-    for (const std::string& name : eraser->affected()) {
-      if (Member* member = state->find(name)) forget_activity(*member, erasure.span);
-    }
+    forget_activity(*state, erasure);
   });
   log_info("erased", {{"campaign", campaign.name}, {"readings", eraser->erased()}});
   if (eraser->damaged() > 0) {

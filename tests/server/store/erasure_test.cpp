@@ -192,6 +192,27 @@ TEST_F(Erasing, AResendDoesNotUndoItAndLaterReadingsAreTakenEvenFromAFastClock) 
   EXPECT_EQ(post("b", kStart).status, 200);
 }
 
+TEST_F(Erasing, AFloodOfFutureReadingsIsRefusedWithoutANoteOfEach) {
+  const std::int64_t first_s = wall_clock_ms() / 1000 + 600;
+  std::string csv = "time,pm25\n";
+  for (int row = 0; row < 70'000; ++row) csv += fmt::format("{},1\n", first_s + row);
+  json("POST", "readings?sensor=a", csv);
+  EXPECT_EQ(json("DELETE", "readings?sensor=a")["erased"], 70'000);
+  EXPECT_EQ(call("POST", "readings?sensor=a", csv).json()["rejected"], 70'000);
+  EXPECT_EQ(post("a", first_s + 70'000).status, 200);
+  server->store().read([](Database& db) { EXPECT_LE(db.integer("SELECT count(*) FROM erased_span"), 20'003); });
+}
+
+TEST_F(Erasing, ARejectionThatQuotesAPositionGoesThoughNothingWasStored) {
+  const std::string token = enrol("a");
+  call("POST", "readings", R"({"time": 1772000000, "lat": "50.951234N", "lon": 1.8, "pm25": 1})", token);
+  restart();
+  ASSERT_THAT(call("GET", "sensors/a").body, HasSubstr("50.951234"));
+  EXPECT_EQ(json("DELETE", "readings", "", token)["overwritten"], true);
+  EXPECT_THAT(call("GET", "sensors/a").body, testing::Not(HasSubstr("50.951234")));
+  EXPECT_EQ(all_files().find("50.951234"), std::string::npos);
+}
+
 TEST_F(Erasing, AnUploadThatItOvertakesIsNotStored) {
   post("a", kStart);
   json("DELETE", "readings?sensor=a");
