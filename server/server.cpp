@@ -46,7 +46,7 @@ struct Server::Parts {
         pages({options.base_map, options.base_map_credit}),
         store(options.data, options.store),
         admin_token(options.admin_token.empty() ? store.folder().admin_token() : options.admin_token),
-        housekeeper(store, options.merge),
+        housekeeper(store, checkpoints, options.merge),
         publisher(store),
         scheduler(
             store,
@@ -62,9 +62,9 @@ struct Server::Parts {
   Pages pages;
   Store store;
   std::string admin_token;
+  Checkpoints checkpoints;
   Housekeeper housekeeper;
   Publisher publisher;
-  Checkpoints checkpoints;
   Scheduler scheduler;
   http::Workers workers;
   Api api;

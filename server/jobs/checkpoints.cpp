@@ -25,4 +25,8 @@ void Checkpoints::keep(Key key, std::int64_t erasures, Checkpoint checkpoint) {
   });
 }
 
+void Checkpoints::drop_if(const std::function<bool(std::int64_t campaign_id)>& is_gone) {
+  entries_.lock()->remove_if([&](const Entry& entry) { return is_gone(entry.key.campaign_id); });
+}
+
 }  // namespace crowdcal

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <string>
 
@@ -22,6 +23,7 @@ class Checkpoints {
   // Empty unless it was kept after the campaign's latest erasure.
   Checkpoint take(const Key& key, std::int64_t erasures);
   void keep(Key key, std::int64_t erasures, Checkpoint checkpoint);
+  void drop_if(const std::function<bool(std::int64_t campaign_id)>& is_gone);
 
  private:
   struct Entry {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 
@@ -39,8 +40,11 @@ bool attempt(std::string_view what, Chore chore) try {
 
 }  // namespace
 
-Housekeeper::Housekeeper(Store& store, const MergePolicy& policy)
-    : store_(store), policy_(policy), thread_([this](const std::stop_token& stop) { work(stop); }) {}
+Housekeeper::Housekeeper(Store& store, Checkpoints& checkpoints, const MergePolicy& policy)
+    : store_(store),
+      checkpoints_(checkpoints),
+      policy_(policy),
+      thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
 void Housekeeper::work(const std::stop_token& stop) {
   auto saved_at = std::chrono::steady_clock::now();
@@ -50,9 +54,7 @@ void Housekeeper::work(const std::stop_token& stop) {
     const bool saves = is_last || std::chrono::steady_clock::now() >= saved_at + kSaveActivityEvery;
     if (saves) saved_at = std::chrono::steady_clock::now();
     is_well = true;
-    bool is_calibrating = false;
     for (const std::shared_ptr<Campaign>& campaign : store_.campaigns()) {
-      is_calibrating |= campaign->state.lock()->unfinished_runs > 0;
       is_well &= attempt("merge uploads", [&] { merge_if_due(*campaign, stop); });
       if (saves) is_well &= attempt("save the sensors' activity", [&] { save_activity(store_, *campaign); });
       is_well &= attempt("delete expired readings", [&] { expire_oldest_day(store_, *campaign, wall_clock_ms()); });
@@ -60,7 +62,7 @@ void Housekeeper::work(const std::stop_token& stop) {
     if (store_.writer().is_disk_failing()) is_well &= attempt("write to the disk", [&] { store_.probe_disk(); });
     if (saves && store_.is_purge_due()) store_.purge();
     if (saves) is_well &= attempt("release free pages", [&] { store_.release_free_pages(); });
-    if (saves && !is_calibrating) give_back_freed_memory();  // A run would only fault the pages in again.
+    if (saves) tidy_memory();
   }
 }
 
@@ -75,6 +77,16 @@ void Housekeeper::merge_if_due(Campaign& campaign, const std::stop_token& stop) 
   for (std::size_t merged = 0; merged < due_bytes && !stop.stop_requested(); merged += kMergeSliceBytes) {
     merge_uploads(store_, campaign, kMergeSliceBytes);
   }
+}
+
+void Housekeeper::tidy_memory() {
+  const std::vector<std::shared_ptr<Campaign>> campaigns = store_.campaigns();
+  checkpoints_.drop_if([&](std::int64_t id) {
+    return std::ranges::none_of(campaigns, [&](const auto& campaign) { return campaign->id == id; });
+  });
+  // A run would only fault the pages in again.
+  if (std::ranges::none_of(campaigns, [](const auto& campaign) { return campaign->state.lock()->unfinished_runs > 0; }))
+    give_back_freed_memory();
 }
 
 }  // namespace crowdcal

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <thread>
 
+#include "server/jobs/checkpoints.hpp"
 #include "server/store/store.hpp"
 
 namespace crowdcal {
@@ -18,13 +19,15 @@ struct MergePolicy {
 // in the background.
 class Housekeeper {
  public:
-  Housekeeper(Store& store, const MergePolicy& policy);
+  Housekeeper(Store& store, Checkpoints& checkpoints, const MergePolicy& policy);
 
  private:
   void work(const std::stop_token& stop);
   void merge_if_due(Campaign& campaign, const std::stop_token& stop);
+  void tidy_memory();
 
   Store& store_;
+  Checkpoints& checkpoints_;
   MergePolicy policy_;
   std::jthread thread_;
 };

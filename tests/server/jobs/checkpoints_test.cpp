@@ -19,6 +19,7 @@ class RepeatRuns : public ServerTest {
       const std::shared_ptr<const Checkpoint::State> before = run.checkpoint->state;
       Outcome outcome = calibrate(source, sensors, settings, run);
       resumed = before != nullptr && run.checkpoint->state == before;
+      *kept.lock() = run.checkpoint->state;
       const Outcome fresh = calibrate(source, sensors, settings);
       EXPECT_EQ(outcome.readings, fresh.readings);
       EXPECT_EQ(outcome.calibrations[0].latest(), fresh.calibrations[0].latest());
@@ -53,6 +54,7 @@ class RepeatRuns : public ServerTest {
   }
 
   std::atomic<bool> resumed = false;
+  Guarded<std::weak_ptr<const Checkpoint::State>> kept;
 };
 
 TEST_F(RepeatRuns, GoOnFromTheLastUnlessThePastWasRevisedOrErased) {
@@ -66,6 +68,13 @@ TEST_F(RepeatRuns, GoOnFromTheLastUnlessThePastWasRevisedOrErased) {
   post("bike", 119, 120, 2);
   a_run_resumes();
   EXPECT_EQ(calibration_of("bike")["rendezvous"], 118);
+}
+
+TEST_F(RepeatRuns, LeaveNoPositionsInMemoryOnceTheirCampaignIsDeleted) {
+  ASSERT_TRUE(runs_resume());
+  ASSERT_FALSE(kept.lock()->expired());
+  call("DELETE", "");
+  EXPECT_TRUE(eventually([&] { return kept.lock()->expired(); }));
 }
 
 }  // namespace
