@@ -7,6 +7,7 @@
 #include "server/store/backup.hpp"
 #include "server/store/check.hpp"
 #include "server/store/data_folder.hpp"
+#include "server/store/discard.hpp"
 
 namespace crowdcal {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 struct UpkeepArguments {
   std::string data = "data";
   std::string file;
+  bool discard = false;
 };
 
 std::shared_ptr<UpkeepArguments> arguments_of(const Command& command) {
@@ -28,6 +30,12 @@ void check(const std::filesystem::path& file) {
   if (!findings.faults.empty()) throw std::runtime_error(file.string() + " holds damaged data, as listed above");
   print_result(fmt::format("{} is sound. Campaigns: {}. Sensors: {}. Rows of readings: {}.\n", file.string(),
                            findings.campaigns, findings.sensors, findings.rows));
+}
+
+void discard(const std::filesystem::path& data_folder) {
+  const Findings findings = discard_damaged(data_folder);
+  for (const std::string& fault : findings.faults) print_result(fault + "\n");
+  print_result(fmt::format("Discarded: {}. All else is sound.\n", findings.damaged.size()));
 }
 
 }  // namespace
@@ -57,10 +65,13 @@ void add_check(Command program) {
   const Command command = program.subcommand("check", "Look for damage in the database; the server may be running");
   const auto arguments = arguments_of(command);
   command.option("file", arguments->file, "A backup, or another data folder, to check instead").value_name("FILE");
+  command.flag("--discard", arguments->discard, "Delete what cannot be read, and nothing else; stop the server first");
   command.action([arguments] {
-    const bool is_file = !arguments->file.empty() && !std::filesystem::is_directory(arguments->file);
-    if (is_file) return check(arguments->file);
-    check(database_file_in(arguments->file.empty() ? arguments->data : arguments->file));
+    const std::filesystem::path path = arguments->file.empty() ? arguments->data : arguments->file;
+    const bool is_backup = !arguments->file.empty() && !std::filesystem::is_directory(path);
+    if (!arguments->discard) return check(is_backup ? path : database_file_in(path));
+    if (is_backup) throw std::runtime_error("--discard changes no backup; restore it into a folder first");
+    discard(path);
   });
 }
 

@@ -56,6 +56,7 @@ void check_blocks(Database& db, Findings& findings) {
       if (!is_as_listed) throw DamagedData();
       findings.rows += std::ssize(times);
     } catch (const DamagedData&) {
+      findings.damaged.blocks.push_back(row.integer(0));
       findings.faults.push_back(fmt::format("campaign {}: block {} is damaged: {} readings of {} on {:.10}",
                                             row.bytes(4), row.integer(0), row.integer(2), in_quotes(row.bytes(5)),
                                             format_time(row.integer(3) * kDayMs)));
@@ -71,6 +72,7 @@ void check_uploads(Database& db, Findings& findings) {
     try {
       findings.rows += std::ssize(decode_upload(row.bytes(1)).rows.time_ms);
     } catch (const DamagedData&) {
+      findings.damaged.uploads.push_back(row.integer(0));
       findings.faults.push_back(fmt::format("campaign {}: upload {} is damaged", row.bytes(2), row.integer(0)));
     }
   });
@@ -86,6 +88,7 @@ void check_calibrations(Database& db, Findings& findings) {
     try {
       decode_calibration(row.bytes(1));
     } catch (const DamagedData&) {
+      findings.damaged.calibrations.push_back(row.integer(0));
       findings.faults.push_back(fmt::format("campaign {}: the calibration of {} in run {} is damaged", row.bytes(2),
                                             in_quotes(row.bytes(3)), row.integer(4)));
     }

@@ -84,7 +84,7 @@ class Program(Scratch):
 class Variables(unittest.TestCase):
     def variables_of(self, command):
         usage = output_of(PROGRAM, command, "--help")
-        flags = set(re.findall(r"(?m)^ +--([\w-]+)", usage)) - {"help"}
+        flags = set(re.findall(r"(?m)^ +--([\w-]+)", usage)) - {"help", "discard"}
         variables = {"CROWDCAL_" + flag.upper().replace("-", "_") for flag in flags}
         self.assertTrue(variables)
         self.assertEqual(set(re.findall(r"Env: ?(\w+)", usage)), variables)

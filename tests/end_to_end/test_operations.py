@@ -104,9 +104,37 @@ class Faults(OperationsTest):
         self.assertIn("damaged", " ".join(outcome["warnings"]))
         self.assertRegex(self.server.ok("GET", "/metrics"), r"damaged_reads_total [1-9]")
 
-        self.server.ok("DELETE", "readings?sensor=a&from=2026-03-02&to=2026-03-03&resends=accept")
+        self.assertIn("another server", self.refusal("check", "--discard", "--data", self.data))
+        self.server.stop()
+        self.assertIn("Discarded: 1.", output_of(PROGRAM, "check", "--discard", "--data", self.data))
+        self.start()
+        self.assertEqual(self.server.ok("GET", "readings?sensor=a").count("\na,"), 192)
         self.server.ok("POST", "readings", side_by_side("a")[:96])
         self.assertIn("Rows of readings: 576", output_of(PROGRAM, "check", "--data", self.data))
+
+    def test_mending_from_a_backup_keeps_later_readings_and_undoes_no_erasure(self):
+        def lines(*minutes):
+            return "sensor,time,pm25\n" + "".join(f"a,{START + 60 * minute},{minute}\n" for minute in minutes)
+
+        self.server.ok("POST", "readings", lines(1, 2, 3))
+        backed_up = self.server.ok("GET", "readings")
+        self.server.ok("DELETE", f"readings?sensor=a&from={START + 120}&to={START + 180}")
+        self.server.ok("POST", "readings", lines(4))
+        self.edit_while_stopped("UPDATE upload SET data = zeroblob(50) WHERE id = 1")
+        self.assertIn("upload 1 is damaged", output_of(PROGRAM, "check", "--discard", self.data))
+        self.start()
+        self.assertEqual(self.server.ok("POST", "readings", backed_up)["rejected"], 1)
+        values = [line.split(",")[4] for line in self.server.ok("GET", "readings").splitlines()[1:]]
+        self.assertEqual(values, ["1", "3", "4"])
+
+    def test_nothing_is_discarded_from_a_backup_or_beside_damage_of_another_kind(self):
+        self.server.ok("POST", "readings", side_by_side("a"))
+        self.edit_while_stopped("UPDATE upload SET data = zeroblob(50); INSERT INTO dictionary VALUES (99, 'x', '')")
+        self.assertIn("nothing was deleted", self.refusal("check", "--discard", self.data))
+        self.assertIn("upload 1 is damaged", self.refusal("backup", "--data", self.data, self.copy))
+        self.assertIn("no backup", self.refusal("check", "--discard", self.copy))
+        self.assertIn("no such file", self.refusal("check", "--discard", "--data", self.folder / "misspelt"))
+        self.assertFalse((self.folder / "misspelt").exists())
 
     def test_a_calibration_with_one_wrong_bit_is_never_served_and_the_next_run_replaces_it(self):
         self.server.enrol("station", role="reference")
