@@ -17,6 +17,13 @@ void keep_freed_memory() {
 #endif
 }
 
+void let_heaps_shrink() {
+#ifdef __GLIBC__
+  mallopt(M_TRIM_THRESHOLD, 1 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // Where it would rise to by itself, had the line above not stopped that.
+#endif
+}
+
 void give_back_freed_memory() {
 #ifdef __GLIBC__
   malloc_trim(0);

@@ -6,7 +6,11 @@ namespace crowdcal {
 // fresh pages would otherwise take a tenth of its time.
 void keep_freed_memory();
 
-// For the server. Otherwise each thread's heap stays as large as it has ever been.
+// For the server. Each thread's heap would otherwise stay as large as it has ever been, at its far end, which
+// give_back_freed_memory() does not reach.
+void let_heaps_shrink();
+
+// Of the pieces that lie between those in use.
 void give_back_freed_memory();
 
 }  // namespace crowdcal

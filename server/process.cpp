@@ -4,6 +4,8 @@
 
 #include <csignal>
 
+#include "server/heap.hpp"
+
 namespace crowdcal {
 namespace {
 
@@ -22,6 +24,7 @@ void prepare_process() {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
+  let_heaps_shrink();
   // A closed log pipe or a file size limit should fail one write, not end the server.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
