@@ -53,7 +53,6 @@ class Eraser {
   }
 
   std::int64_t erased() const { return erased_; }
-
   std::int64_t damaged() const { return damaged_; }
 
  private:

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <future>
 #include <list>
+#include <thread>
 
 #include "proto/text/time.hpp"
 #include "server/store/merge.hpp"
@@ -196,6 +198,27 @@ TEST_F(Fairness, StalledBodiesMakeRoomForASmallerOneAndForTheOperators) {
   stall(second, staller);
   EXPECT_EQ(json("POST", "readings?sensor=import", rows_from(kMidnight, 7150))["accepted"], 7150);
   EXPECT_EQ(second.receive().status, 503);
+}
+
+TEST_F(Fairness, RequestsPastThoseThatMayWaitForAWorkerAreRefusedButMetricsAreNot) {
+  options.waiting_requests = 2;
+  restart();
+  std::promise<void> release;
+  server->store().writer().submit({[go = release.get_future().share()](Database&) { go.wait(); }, [](const auto&) {}});
+  std::list<Link> links;
+  const auto ask = [&](std::string_view method, std::string_view path) -> Link& {
+    Link& link = links.emplace_back(server->port());
+    link.send(request_text(method, path, "", fmt::format("Authorization: Bearer {}\r\n", kAdminToken)));
+    call("GET", "/health");  // By its answer the server has seen the other.
+    return link;
+  };
+  while (links.size() < 100 + std::thread::hardware_concurrency()) ask("POST", "/v1/campaigns/town/runs");
+  Link& refused = ask("GET", "/v1/campaigns");
+  Link& metrics = ask("GET", "/metrics");
+  release.set_value();
+  EXPECT_EQ(refused.receive().status, 503);
+  EXPECT_EQ(metrics.receive().status, 200);
+  EXPECT_EQ(links.front().receive().status, 202);
 }
 
 TEST_F(Fairness, OneTokenCannotHoldAllTheRoomForBodies) {
