@@ -22,8 +22,8 @@
 namespace crowdcal {
 namespace {
 
-const std::string kCampaign = "demo";
-const std::string kArrayCampaign = "microphones";
+constexpr const char* kCampaign = "demo";
+constexpr const char* kArrayCampaign = "microphones";
 
 struct Arguments {
   std::string listen;

@@ -11,7 +11,7 @@
 namespace crowdcal {
 namespace {
 
-const QuantitySettings kPm25{.name = "pm25"};
+QuantitySettings pm25() { return {.name = "pm25"}; }
 
 Calibration plain() {
   return {.sensor = "a",
@@ -45,14 +45,14 @@ TEST(Record, IsAsTheApiPromises) {
       "offset_sd": 0.5, "gain_sd": 0.25, "offset_gain_correlation": -0.8,
       "correction": {"form": "linear", "intercept": -2, "slope": 0.5}, "fitted_range": [6, 88],
       "rendezvous": 312, "hops": 2, "faults": [], "run": 42, "computed_at": "2026-03-02T08:00:10Z"})");
-  EXPECT_EQ(Json::parse(encode_record(plain(), kPm25, {42, kMorningMs, true})), expected);
+  EXPECT_EQ(Json::parse(encode_record(plain(), pm25(), {42, kMorningMs, true})), expected);
   expected.erase("rendezvous");
   expected.erase("hops");
-  EXPECT_EQ(Json::parse(encode_record(plain(), kPm25, {42, kMorningMs, false})), expected);
+  EXPECT_EQ(Json::parse(encode_record(plain(), pm25(), {42, kMorningMs, false})), expected);
 }
 
 TEST(Record, WithCovariatesASimpleClientFailsLoudly) {
-  const Json record = Json::parse(encode_record(eventful(), kPm25, {}));
+  const Json record = Json::parse(encode_record(eventful(), pm25(), {}));
   EXPECT_EQ(record["correction"]["form"], "covariates");
   EXPECT_FALSE(record["correction"].contains("slope"));
   EXPECT_EQ(record["correction"]["covariates"][0]["stuck_values"], Json::array({99.9}));
@@ -111,10 +111,11 @@ TEST(CorrectionVectors, AreWhatTheServerPublishesAndComputes) {
 }
 
 TEST(StoredCalibration, ComesBackWholeOrNotAtAll) {
-  for (const Calibration& calibration : {plain(), eventful(), prior_calibration("new", false, kPm25)}) {
+  for (const Calibration& calibration : {plain(), eventful(), prior_calibration("new", false, pm25())}) {
     const std::string bytes = pack_calibration(calibration);
     const Calibration back = *unpack_calibration(bytes);
-    EXPECT_EQ(encode_record(back, kPm25, {.for_admin = true}), encode_record(calibration, kPm25, {.for_admin = true}));
+    EXPECT_EQ(encode_record(back, pm25(), {.for_admin = true}),
+              encode_record(calibration, pm25(), {.for_admin = true}));
     EXPECT_EQ(pack_calibration(back), bytes);
     EXPECT_FALSE(unpack_calibration(bytes.substr(0, bytes.size() - 1)));
   }
@@ -140,11 +141,11 @@ TEST(StoredCalibration, RefusesNumbersThatDoNotFitAndEndlessNesting) {
 TEST(Corrector, InterpolatesBetweenKnotsHoweverFarApart) {
   const Calibration calibration{.periods = {{.knots = {{kBeforeAll, {0, 1}}, {kAfterAll, {2, 1}}}}}};
   const Series rows{.time_ms = {0}, .columns = {{"pm25", {10}}}};
-  EXPECT_EQ(Corrector(rows, kPm25)(calibration, 0), 9);
+  EXPECT_EQ(Corrector(rows, pm25())(calibration, 0), 9);
 }
 
 std::string exported(ExportFormat format, const Batch& batch) {
-  ExportWriter writer(format, value_names_of(batch.rows), {kPm25});
+  ExportWriter writer(format, value_names_of(batch.rows), {pm25()});
   Calibration calibration = plain();
   calibration.faults = {{{kMorningMs + 1, kAfterAll}, "Stuck."}};
   std::string text;
