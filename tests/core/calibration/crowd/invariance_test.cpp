@@ -1,36 +1,11 @@
+#include "tests/core/calibration/crowd/invariance.hpp"
+
 #include <gtest/gtest.h>
 
 #include <numeric>
 
-#include "tests/core/calibration/crowd/worlds.hpp"
-
 namespace crowdcal {
 namespace {
-
-// A city with a bit of everything, so that every decision of the method is taken.
-class Invariance : public testing::TestWithParam<std::uint64_t> {
- protected:
-  const City city = simulate_city({.seed = GetParam(),
-                                   .bikes = 30,
-                                   .balconies = 6,
-                                   .days = 10,
-                                   .blocks = 4,
-                                   .spike_share = 0.01,
-                                   .faulty = 3,
-                                   .drifting = 10,
-                                   .humid = true});
-  const Outcome expected = calibrate(city);
-
-  void expect_same(const Outcome& outcome, double unit, double tolerance) const {
-    for (const Calibration& wanted : expected.calibrations) {
-      const Calibration& found = *std::ranges::find(outcome.calibrations, wanted.sensor, &Calibration::sensor);
-      EXPECT_EQ(found.status, wanted.status) << wanted.sensor;
-      EXPECT_NEAR(found.latest().gain, wanted.latest().gain, tolerance) << wanted.sensor;
-      EXPECT_NEAR(found.latest().offset / unit, wanted.latest().offset, 20 * tolerance) << wanted.sensor;
-      EXPECT_NEAR(found.gain_sd, wanted.gain_sd, tolerance) << wanted.sensor;
-    }
-  }
-};
 
 TEST_P(Invariance, Units) {
   for (const double unit : {1e-3, 37.7}) {
@@ -38,15 +13,6 @@ TEST_P(Invariance, Units) {
     for (double& value : other.readings.rows.columns[0].values) value *= unit;
     expect_same(calibrate(other), unit, 1e-6);
   }
-}
-
-TEST_P(Invariance, Threads) { expect_same(calibrate(city, 5), 1, 0); }
-
-TEST(InvarianceOfALargeCity, Threads) {
-  const City city = simulate_city({.bikes = 400, .days = 5, .blocks = 10});
-  const Outcome alone = calibrate(city, 1);
-  ASSERT_GT(alone.rendezvous, 20'000) << "too small for the fit to share out its sums";
-  EXPECT_EQ(corrected(city, alone), corrected(city, calibrate(city, 3)));
 }
 
 TEST_P(Invariance, OrderOfRowsAndSensorsAndRepeatedUploads) {
