@@ -27,7 +27,7 @@ export class Queue {
   flush(): Promise<string[]> {
     return this.inTurn(async () => {
       const rejections: string[] = [];
-      for (let size = BATCH; this.waiting().length > 0; ) {
+      for (let size = BATCH; this.waiting().length > 0;) {
         const batch = this.waiting().slice(0, size);
         try {
           const { errors } = await apiOf(this.identity).json<Receipt>("POST", "readings", batch);
