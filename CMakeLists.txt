@@ -1,5 +1,9 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(crowdcal VERSION 0.1.0 DESCRIPTION "calibration server for crowdsensing" LANGUAGES CXX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "crowdcal needs GCC 16 or newer, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+                      "Name another in CXX, and build in an empty folder.")
+endif()
 
 option(CROWDCAL_SERVER "Build the program as well as the core library" ${PROJECT_IS_TOP_LEVEL})
 option(CROWDCAL_TESTS "Build the tests" OFF)
@@ -10,7 +14,7 @@ set(CROWDCAL_SANITIZER "" CACHE STRING "The sanitizer to build with: address, th
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

@@ -14,6 +14,13 @@ if(NOT CROWDCAL_SERVER)
   return()
 endif()
 install(TARGETS crowdcal COMPONENT program)
+# The system's C++ library may be older than the compiler's, so the program brings that along.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6
+                OUTPUT_VARIABLE cxx_library OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(stripped_library ${PROJECT_BINARY_DIR}/CMakeFiles/libstdc++.so.6)
+execute_process(COMMAND ${CMAKE_STRIP} -o ${stripped_library} ${cxx_library} COMMAND_ERROR_IS_FATAL ANY)
+install(FILES ${stripped_library} DESTINATION lib/crowdcal COMPONENT program)
+set_target_properties(crowdcal PROPERTIES INSTALL_RPATH $ORIGIN/../lib/crowdcal)
 install(FILES deploy/crowdcal.service DESTINATION lib/systemd/system COMPONENT program)
 install(FILES deploy/Caddyfile deploy/crowdcal.env DESTINATION ${CMAKE_INSTALL_DATADIR}/crowdcal COMPONENT program)
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT program)

@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 sources_under(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_library(crowdcal_core STATIC ${sources})
 add_library(crowdcal::core ALIAS crowdcal_core)
-target_compile_features(crowdcal_core PUBLIC cxx_std_20)
+target_compile_features(crowdcal_core PUBLIC cxx_std_23)
 # A project that names no build type would otherwise get an unoptimised Eigen, which is some thirty times slower.
 target_compile_options(crowdcal_core PRIVATE $<$<CONFIG:>:-O2>)
 target_link_libraries(crowdcal_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> fmt::fmt Threads::Threads)

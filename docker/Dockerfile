@@ -3,12 +3,17 @@ FROM debian:bookworm-slim AS build
 WORKDIR /source
 # The packages come first, so that a change to the source does not install them again.
 COPY scripts/common.sh scripts/common.sh
-COPY scripts/packages/build scripts/packages/npm scripts/packages/
-RUN bash -c 'source scripts/common.sh && install_packages build npm'
+COPY scripts/packages/build scripts/packages/
+RUN bash -c 'source scripts/common.sh && install_packages build && apt_get install -y ca-certificates'
+# Behind a proxy that inspects TLS, micromamba and npm need the path of its certificate.
+ARG CONDA_SSL_VERIFY NODE_EXTRA_CA_CERTS
+# Debian's GCC, CMake and Node.js are too old. These come from conda-forge, and build against Debian's libraries.
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
+RUN micromamba create -q -y -p /opt/gcc -c conda-forge gxx=16 \
+    && micromamba create -q -y -p /opt/tools -c conda-forge cmake=4.4 nodejs=26
+ENV PATH=$PATH:/opt/tools/bin CXX="/opt/gcc/bin/g++ --sysroot=/"
 COPY . .
-# Behind a proxy that inspects TLS, npm needs the path of its certificate.
-ARG NODE_EXTRA_CA_CERTS
-RUN scripts/build && strip build/crowdcal
+RUN scripts/build && cmake --install build --component program --prefix /installed --strip
 # The packages of the libraries that the program loads, whether dpkg knows them under /lib or under /usr/lib.
 RUN objdump -p build/crowdcal | awk '$1 == "NEEDED" { print "*/" $2 }' | xargs dpkg --search >/tmp/owners \
     && cut -d: -f1 /tmp/owners | sort -u >build/runtime-packages
@@ -22,7 +27,7 @@ RUN apt-get update -qq \
     && groupadd --gid 10001 crowdcal \
     && useradd --uid 10001 --gid crowdcal --home-dir /data --no-create-home --shell /usr/sbin/nologin crowdcal \
     && install -d -o crowdcal -g crowdcal -m 0700 /data
-COPY --from=build /source/build/crowdcal /usr/local/bin/
+COPY --from=build /installed /usr/local
 
 USER 10001:10001
 ENV CROWDCAL_DATA=/data CROWDCAL_LISTEN=0.0.0.0:8080

@@ -40,7 +40,7 @@ std::optional<double> number(const Json& object, const char* key) {
 }
 
 std::optional<std::int64_t> time(const Json& object, const char* key) {
-  return object.at(key).is_null() ? std::nullopt : std::optional(*parse_time(text(object, key)));
+  return object.at(key).is_null() ? std::nullopt : std::optional(parse_time(text(object, key)).value());
 }
 
 template <class Read>

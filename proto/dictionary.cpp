@@ -44,8 +44,8 @@ Result<Layout, DecodeFailure> layout_of(const CsvTable& table) {
   for (const auto& [kind, column] :
        {std::pair(FieldKind::kLat, &layout.lat), std::pair(FieldKind::kLon, &layout.lon)}) {
     if (std::ranges::count(header, kind, kind_of) != 1) {
-      return DecodeFailure{R"(a dictionary needs one column "lat" and one "lon"; the columns are )" +
-                           table.column_list()};
+      return std::unexpected(DecodeFailure{R"(a dictionary needs one column "lat" and one "lon"; the columns are )" +
+                                           table.column_list()});
     }
     *column = std::ranges::find(header, kind, kind_of) - header.begin();
   }
@@ -53,15 +53,15 @@ Result<Layout, DecodeFailure> layout_of(const CsvTable& table) {
   for (std::size_t column = 0; column < header.size(); ++column) {
     if (header[column].empty() || !has_number[column] || is_coordinate(header[column])) continue;
     if (const std::optional<std::string> fault = name_fault(header[column])) {
-      return DecodeFailure{fmt::format("the name of column {} {}", column + 1, *fault)};
+      return std::unexpected(DecodeFailure{fmt::format("the name of column {} {}", column + 1, *fault)});
     }
     layout.atoms.push_back(column);
   }
   if (layout.atoms.empty())
-    return DecodeFailure{"a dictionary needs rows of numbers: lat, lon and a column for each atom"};
+    return std::unexpected(DecodeFailure{"a dictionary needs rows of numbers: lat, lon and a column for each atom"});
   if (layout.atoms.size() > kMaxAtoms) {
-    return DecodeFailure{fmt::format("a dictionary has at most {} atoms, not {}", kMaxAtoms, layout.atoms.size()),
-                         true};
+    return std::unexpected(
+        DecodeFailure{fmt::format("a dictionary has at most {} atoms, not {}", kMaxAtoms, layout.atoms.size()), true});
   }
   return layout;
 }
@@ -71,9 +71,9 @@ Result<Layout, DecodeFailure> layout_of(const CsvTable& table) {
 Result<Dictionary, DecodeFailure> decode_dictionary(std::string_view text) {
   constexpr Range kSafeToSquare{-1e100, 1e100};
   const Result<CsvTable> table = open_csv(text, is_coordinate);
-  if (!table) return DecodeFailure{table.error().message};
+  if (!table) return std::unexpected(DecodeFailure{table.error().message});
   const Result<Layout, DecodeFailure> layout = layout_of(*table);
-  if (!layout) return layout.error();
+  if (!layout) return std::unexpected(layout.error());
 
   Dictionary dictionary;
   for (const std::size_t column : layout->atoms) dictionary.atom_names.push_back(table->header[column]);
@@ -87,26 +87,27 @@ Result<Dictionary, DecodeFailure> decode_dictionary(std::string_view text) {
     if (row[0].starts_with("# ") || row[0].starts_with("```") || std::ranges::equal(row.fields(), table->header))
       continue;
     if (row.has_text_from(table->header.size())) {
-      return DecodeFailure{fmt::format("line {} has more fields than the header", row.line())};
+      return std::unexpected(DecodeFailure{fmt::format("line {} has more fields than the header", row.line())});
     }
     if (dictionary.values.size() + layout->atoms.size() > kMaxDictionaryValues) {
-      return DecodeFailure{
-          fmt::format("a dictionary has at most {} values; use fewer rows or atoms", kMaxDictionaryValues), true};
+      return std::unexpected(DecodeFailure{
+          fmt::format("a dictionary has at most {} values; use fewer rows or atoms", kMaxDictionaryValues), true});
     }
     const Position position{parse_degrees(row[layout->lat]).value_or(kMissing),
                             parse_degrees(row[layout->lon]).value_or(kMissing)};
-    if (!Range{-90, 90}.contains(position.lat)) return refuse(layout->lat, "degrees from -90 to 90");
-    if (!Range{-180, 180}.contains(position.lon)) return refuse(layout->lon, "degrees from -180 to 180");
+    if (!Range{-90, 90}.contains(position.lat)) return std::unexpected(refuse(layout->lat, "degrees from -90 to 90"));
+    if (!Range{-180, 180}.contains(position.lon))
+      return std::unexpected(refuse(layout->lon, "degrees from -180 to 180"));
     dictionary.positions.push_back(position);
     for (const std::size_t column : layout->atoms) {
       dictionary.values.push_back(parse_number(row[column], marks[column]).value_or(kMissing));
       if (!kSafeToSquare.contains(dictionary.values.back()))
-        return refuse(column, "a number (0 where the atom is absent)");
+        return std::unexpected(refuse(column, "a number (0 where the atom is absent)"));
     }
   }
-  if (row.fault()) return DecodeFailure{row.fault()->message};
+  if (row.fault()) return std::unexpected(DecodeFailure{row.fault()->message});
   if (std::ranges::all_of(dictionary.values, [](double value) { return value == 0; })) {
-    return DecodeFailure{"every value of the dictionary is 0"};
+    return std::unexpected(DecodeFailure{"every value of the dictionary is 0"});
   }
   return dictionary;
 }

@@ -27,11 +27,13 @@ Result<std::string, DecodeFailure> gunzip(std::string_view bytes, std::size_t ma
     stream.avail_out = piece.size();
     const int state = inflate(&stream, Z_NO_FLUSH);
     if (state != Z_OK && state != Z_STREAM_END) {
-      return DecodeFailure{fmt::format("the gzip data is damaged: {}", stream.msg ? stream.msg : "it ends too soon")};
+      return std::unexpected(
+          DecodeFailure{fmt::format("the gzip data is damaged: {}", stream.msg ? stream.msg : "it ends too soon")});
     }
     const std::size_t made = piece.size() - stream.avail_out;
     if (made > max_bytes - text.size()) {
-      return DecodeFailure{fmt::format("the gzip data unpacks to more than {} bytes", max_bytes), true};
+      return std::unexpected(
+          DecodeFailure{fmt::format("the gzip data unpacks to more than {} bytes", max_bytes), true});
     }
     text.append(piece.data(), made);
     bytes.remove_prefix(offered - stream.avail_in);

@@ -46,7 +46,7 @@ class Checker final : public Json::json_sax_t {
     cause = cause.substr(0, cause.find("; last read"));
     const std::size_t dash = cause.find(" - ");
     cause.remove_prefix(dash == std::string_view::npos ? cause.find(']') + 2 : dash + 3);
-    const bool is_text = is_utf8(text_) && text_.find('\0') == std::string_view::npos;
+    const bool is_text = is_utf8(text_) && !text_.contains('\0');
     return fail(fmt::format("the JSON is malformed at {}: {}", place_in(text_, std::max<std::size_t>(read, 1) - 1),
                             is_text ? printable(cause.substr(0, 120)) : "the text is not UTF-8"));
   }
@@ -76,7 +76,7 @@ class Checker final : public Json::json_sax_t {
 
 Result<Json> parse_json(std::string_view text) {
   Checker checker(text);
-  if (!Json::sax_parse(text, &checker)) return Failure{checker.fault()};
+  if (!Json::sax_parse(text, &checker)) return std::unexpected(Failure{checker.fault()});
   return Json::parse(text);
 }
 

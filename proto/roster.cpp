@@ -29,7 +29,7 @@ class EntryReader {
   Result<RosterEntry> read() && {
     entry_.sensor = text("sensor").value_or("");
     if (const std::optional<std::string> fault = path_name_fault(entry_.sensor))
-      return Failure{"the sensor's name " + *fault};
+      return std::unexpected(Failure{"the sensor's name " + *fault});
     entry_.role = choice<Role>("role");
     entry_.stamp = choice<Stamp>("stamp");
     read_quantities();
@@ -40,7 +40,7 @@ class EntryReader {
     if (const auto fault = name_fault(entry_.model.value_or("none"))) fault_ = Failure{"the model's name " + *fault};
     read_place();
     read_date();
-    if (fault_) return *fault_;
+    if (fault_) return std::unexpected(*fault_);
     return std::move(entry_);
   }
 
@@ -127,16 +127,17 @@ std::string_view key_for(std::string_view name) {
 }
 
 Result<Row> row_of(const Json& object) {
-  if (!object.is_object()) return Failure{"a sensor must be an object"};
+  if (!object.is_object()) return std::unexpected(Failure{"a sensor must be an object"});
   Row row;
   for (const auto& [name, value] : object.items()) {
     const std::string key(key_for(name));
     if (key.empty())
-      return Failure{fmt::format("unknown key {}; the keys are {}", in_quotes(name), fmt::join(kKeys, ", "))};
+      return std::unexpected(
+          Failure{fmt::format("unknown key {}; the keys are {}", in_quotes(name), fmt::join(kKeys, ", "))});
     if (key == "quantities" && value.is_array() && std::ranges::all_of(value, &Json::is_string)) {
       row[key] = fmt::format("{}", fmt::join(value.get<std::vector<std::string>>(), "\n"));
     } else if (value.is_structured()) {
-      return Failure{key + " cannot be " + in_quotes(dump(value))};
+      return std::unexpected(Failure{key + " cannot be " + in_quotes(dump(value))});
     } else if (!value.is_null()) {
       const std::string text = value.is_string() ? std::string(trimmed(value.get<std::string>())) : dump(value);
       if (!text.empty()) row[key] = text;
@@ -147,21 +148,22 @@ Result<Row> row_of(const Json& object) {
 
 Result<Roster> decode_json_roster(std::string_view text) {
   Result<Json> json = parse_json(text);
-  if (!json) return json.error();
+  if (!json) return std::unexpected(json.error());
   const Json list = json->is_array() ? *std::move(json) : Json::array({*json});
   Roster roster;
   for (const Json& object : list) {
     const std::size_t number = roster.entries.size() + 1;
     const Result<Row> row = row_of(object);
-    if (!row) return Failure{fmt::format("row {}: {}", number, row.error().message)};
-    if (const std::optional<Failure> fault = add_entry(roster, *row, DecimalMark::kPoint, number)) return *fault;
+    if (!row) return std::unexpected(Failure{fmt::format("row {}: {}", number, row.error().message)});
+    if (const std::optional<Failure> fault = add_entry(roster, *row, DecimalMark::kPoint, number))
+      return std::unexpected(*fault);
   }
   return roster;
 }
 
 Result<Roster> decode_csv_roster(std::string_view text) {
   const Result<CsvTable> table = open_csv(text, [](std::string_view name) { return !key_for(name).empty(); });
-  if (!table) return table.error();
+  if (!table) return std::unexpected(table.error());
   Roster roster;
   std::map<std::string_view, std::size_t> columns;
   for (const std::string_view key : kKeys) {
@@ -174,7 +176,7 @@ Result<Roster> decode_csv_roster(std::string_view text) {
     roster.notes.push_back(fmt::format("The column {} is left out.", in_quotes(name)));
   }
   if (!columns.contains("sensor"))
-    return Failure{"there is no column \"sensor\"; the columns are " + table->column_list()};
+    return std::unexpected(Failure{"there is no column \"sensor\"; the columns are " + table->column_list()});
 
   const DecimalMark decimal =
       columns.contains("averaging_s") ? table->decimal_marks()[columns["averaging_s"]] : DecimalMark::kUnknown;
@@ -183,15 +185,16 @@ Result<Roster> decode_csv_roster(std::string_view text) {
     const bool is_remark = fields[0].starts_with("# ") || fields[0].starts_with("```");
     if (is_remark || std::ranges::equal(fields.fields(), table->header)) continue;
     if (fields.has_text_from(table->header.size())) {
-      return Failure{fmt::format("row {} has more fields than the header", fields.line())};
+      return std::unexpected(Failure{fmt::format("row {} has more fields than the header", fields.line())});
     }
     Row row;
     for (const auto& [key, column] : columns) {
       if (!fields[column].empty()) row.emplace(key, fields[column]);
     }
-    if (const std::optional<Failure> fault = add_entry(roster, row, decimal, fields.line())) return *fault;
+    if (const std::optional<Failure> fault = add_entry(roster, row, decimal, fields.line()))
+      return std::unexpected(*fault);
   }
-  if (fields.fault()) return *fields.fault();
+  if (fields.fault()) return std::unexpected(*fields.fault());
   return roster;
 }
 

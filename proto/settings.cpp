@@ -160,7 +160,7 @@ Json quantity_json(const QuantitySettings& quantity) {
 
 Result<Settings> decode_settings(std::string_view text) {
   const Result<Json> json = parse_json(text);
-  if (!json) return json.error();
+  if (!json) return std::unexpected(json.error());
   Settings settings;
   ObjectReader reader(*json, "");
   update(settings.every_s, reader.number("every_s", 1, kYearS));
@@ -178,7 +178,7 @@ Result<Settings> decode_settings(std::string_view text) {
   if (settings.array && !settings.quantities.empty())
     reader.adopt(Failure{"a campaign cannot have both quantities and an array"});
   reader.adopt(find_clash(settings));
-  if (const std::optional<Failure> fault = reader.finish()) return *fault;
+  if (const std::optional<Failure> fault = reader.finish()) return std::unexpected(*fault);
   return settings;
 }
 

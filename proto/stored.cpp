@@ -13,7 +13,7 @@ namespace crowdcal {
 namespace {
 
 constexpr int kVersion = 1;
-constexpr int kMaxDepth = 16;
+constexpr int kMaxStoredDepth = 16;
 
 // Each type is stored as the array of its members. The bindings stop compiling when a type gains one, which is the
 // time to raise kVersion and to keep reading the old form.
@@ -132,16 +132,18 @@ std::string pack_calibration(const Calibration& calibration) {
 }
 
 Result<Calibration> unpack_calibration(std::string_view bytes) {
-  if (std::string_view rest = bytes; !skip_item(rest, kMaxDepth)) return Failure{"a stored calibration is damaged"};
+  if (std::string_view rest = bytes; !skip_item(rest, kMaxStoredDepth))
+    return std::unexpected(Failure{"a stored calibration is damaged"});
   try {
     const Json json = Json::from_cbor(bytes);
-    if (json.at(0) != kVersion) return Failure{"a stored calibration is from a newer version of crowdcal"};
+    if (json.at(0) != kVersion)
+      return std::unexpected(Failure{"a stored calibration is from a newer version of crowdcal"});
     Calibration calibration;
     unpack(json.at(1), calibration);
     if (is_usable(calibration)) return calibration;
-    return Failure{"a stored calibration is incomplete"};
+    return std::unexpected(Failure{"a stored calibration is incomplete"});
   } catch (const std::exception& error) {
-    return Failure{"a stored calibration is damaged: " + printable(error.what())};
+    return std::unexpected(Failure{"a stored calibration is damaged: " + printable(error.what())});
   }
 }
 

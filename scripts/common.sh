@@ -48,12 +48,6 @@ install_packages() {
   exit 1
 }
 
-# Prints those of the programs that are not on the PATH. Each has a list of packages under its own name.
-lists_for() {
-  local program
-  for program in "$@"; do command -v "$program" >/dev/null || echo "$program"; done
-}
-
 # Configures and builds in the given folder. Further words go to CMake.
 build_in() {
   local folder=$root/$1 options=("${@:2}")

@@ -19,7 +19,7 @@ list(REMOVE_ITEM sources ${cli_sources})
 add_library(crowdcal_server STATIC ${sources})
 target_link_libraries(crowdcal_server
   PUBLIC crowdcal_proto Threads::Threads
-  PRIVATE crowdcal_web Boost::url PkgConfig::sodium PkgConfig::zstd spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB)
+  PRIVATE crowdcal_web Boost::url PkgConfig::sodium PkgConfig::zstd spdlog::spdlog SQLite3::SQLite3 ZLIB::ZLIB)
 
 add_executable(crowdcal ${cli_sources})
 set_target_properties(crowdcal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

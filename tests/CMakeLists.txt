@@ -33,7 +33,7 @@ set_source_files_properties(core/acoustic/model_test.cpp core/calibration/engine
 test_folder(proto crowdcal_proto z)
 target_compile_definitions(proto_tests PRIVATE CROWDCAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 find_package(SQLite3 REQUIRED)
-test_folder(server crowdcal_server SQLite::SQLite3 zstd)
+test_folder(server crowdcal_server SQLite3::SQLite3 zstd)
 set_source_files_properties(server/store/formats_test.cpp
   PROPERTIES COMPILE_DEFINITIONS CROWDCAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

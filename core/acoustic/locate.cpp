@@ -38,7 +38,7 @@ Solution solve(Problem& problem, ArrayMethod method, const RunOptions& run) {
 }
 
 Result<Survey> checked_survey(std::span<const Arrival> arrivals, const ArraySettings& settings) {
-  if (std::optional<Failure> failure = check(settings)) return *failure;
+  if (std::optional<Failure> failure = check(settings)) return std::unexpected(*failure);
   return survey_of(arrivals, settings);
 }
 
@@ -137,7 +137,7 @@ std::optional<Attempt> with_offsets(std::span<const Arrival> arrivals, ArraySett
   if (shared.problem.entries.empty() || run.stop.stop_requested()) return std::nullopt;
   if (!hints_at_offsets(shared.problem, shared.solution.fit)) return std::nullopt;
   settings.clocks = Clocks::kFree;
-  Attempt free = attempt(*survey_of(arrivals, settings), settings, run);
+  Attempt free = attempt(survey_of(arrivals, settings).value(), settings, run);
   if (free.problem.entries.empty() || run.stop.stop_requested()) return std::nullopt;
 
   // Sounds from one side all curve alike, which a far-field fit would take for offsets.
@@ -194,7 +194,7 @@ std::optional<Failure> check(const ArraySettings& settings) {
 
 Result<Geometry> locate(std::span<const Arrival> arrivals, const ArraySettings& settings, const RunOptions& run) {
   Result<Survey> checked = checked_survey(arrivals, settings);
-  if (!checked) return checked.error();
+  if (!checked) return std::unexpected(checked.error());
   Attempt as_told = attempt(std::move(*checked), settings, run);
   std::optional<Attempt> freed = with_offsets(arrivals, settings, as_told, run);
   Geometry geometry = conclude(as_told, run);
@@ -204,7 +204,7 @@ Result<Geometry> locate(std::span<const Arrival> arrivals, const ArraySettings& 
     // If neither places anything, the fault is not known to lie with the clocks.
     if (!freed->problem.entries.empty() || !as_told.problem.entries.empty()) geometry = std::move(corrected);
   }
-  if (run.stop.stop_requested()) return Failure{"the run was stopped"};
+  if (run.stop.stop_requested()) return std::unexpected(Failure{"the run was stopped"});
 
   restore_anchors(settings.anchors, geometry);
   if (as_told.survey.replaced > 0) {
@@ -216,10 +216,11 @@ Result<Geometry> locate(std::span<const Arrival> arrivals, const ArraySettings& 
 
 Result<Geometry> fit_unchecked(std::span<const Arrival> arrivals, const ArraySettings& settings) {
   const Result<Survey> survey = checked_survey(arrivals, settings);
-  if (!survey) return survey.error();
+  if (!survey) return std::unexpected(survey.error());
   Problem problem = survey->problem;
-  if (std::ssize(problem.active()) <= problem.dimensions) return Failure{"there are too few microphones"};
-  if (const char* reason = obstacle(problem, settings.method)) return Failure{reason};
+  if (std::ssize(problem.active()) <= problem.dimensions)
+    return std::unexpected(Failure{"there are too few microphones"});
+  if (const char* reason = obstacle(problem, settings.method)) return std::unexpected(Failure{reason});
   const Fit fit = solve(problem, settings.method, {}).fit;
   Geometry geometry = unplaced(*survey, Reasons(problem.microphones));
   place(*survey, problem, fit, {}, kMissing, geometry);

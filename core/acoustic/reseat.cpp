@@ -223,7 +223,7 @@ void reseat_sources(const Problem& problem, Fit& fit, Random& random) {
     const SourceSolver solver(problem, fit, event);
     order.resize(problem.heard(event).size());
     if (order.size() < sample_size || !solver.has_outlier(fit.sources[event])) continue;
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     Scored<Source> sampled;
     for (int sample = 0; sample < kSamples; ++sample) {
       for (std::size_t i = 0; i < sample_size; ++i) std::swap(order[i], order[i + random.below(order.size() - i)]);

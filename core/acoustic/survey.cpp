@@ -94,7 +94,8 @@ Result<Survey> survey_of(std::span<const Arrival> arrivals, const ArraySettings&
   const Table table = table_of(arrivals, survey);
   const std::size_t microphones = survey.microphone_names.size();
   if (microphones > kMaxMicrophones) {
-    return Failure{fmt::format("there are {} microphones, and an array may have {}", microphones, kMaxMicrophones)};
+    return std::unexpected(
+        Failure{fmt::format("there are {} microphones, and an array may have {}", microphones, kMaxMicrophones)});
   }
   Problem& problem = survey.problem;
   problem = {settings.dimensions, settings.clocks == Clocks::kFree, microphones};
@@ -124,7 +125,7 @@ Problem sample_of(const Problem& problem, Random& random) {
   constexpr std::size_t kLeastEvents = 40;
   constexpr int kMeetings = 8;
   std::vector<std::size_t> order(problem.events());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::vector<int> meetings(problem.microphones * problem.microphones);
   Problem sample{problem.dimensions, problem.free_clocks, problem.microphones, problem.least_noise, problem.pinned};
   for (std::size_t i = 0; i < order.size(); ++i) {
@@ -137,7 +138,7 @@ Problem sample_of(const Problem& problem, Random& random) {
       }
     }
     if (!is_wanted || heard.empty()) continue;
-    sample.entries.insert(sample.entries.end(), heard.begin(), heard.end());
+    sample.entries.append_range(heard);
     sample.end_event();
   }
   return sample;
@@ -145,7 +146,7 @@ Problem sample_of(const Problem& problem, Random& random) {
 
 std::vector<std::size_t> groups_of(const Problem& problem) {
   std::vector<std::size_t> parents(problem.microphones);
-  std::iota(parents.begin(), parents.end(), 0);
+  std::ranges::iota(parents, 0);
   const auto root_of = [&](std::size_t n) {
     while (parents[n] != n) n = parents[n] = parents[parents[n]];
     return n;

@@ -51,7 +51,7 @@ void settle(Series& series) {
   if (std::ranges::adjacent_find(series.time_ms, std::greater_equal{}) == series.time_ms.end()) return;
 
   std::vector<std::uint32_t> order(series.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, {}, [&](std::uint32_t row) { return series.time_ms[row]; });
   std::vector<std::int64_t> times;
   std::vector<std::uint32_t> new_row(series.size());

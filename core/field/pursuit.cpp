@@ -46,7 +46,7 @@ class Pursuit::Span {
     const std::size_t size = novelties_.size();
     const double length = std::sqrt(novelties_[atom]);
     const std::vector<double>& column = pursuit_->gram_column(atom);
-    overlaps_.insert(overlaps_.end(), column.begin(), column.end());
+    overlaps_.append_range(column);
     auto overlap = as_array(overlaps_).tail(static_cast<Eigen::Index>(size));
     for (std::size_t k = 0; k < atoms_.size(); ++k) {
       overlap -= overlaps_[k * size + atom] * as_array(&overlaps_[k * size], size);
@@ -99,7 +99,7 @@ class Pursuit::Span {
 };
 
 void Pursuit::add_row(std::span<const double> values, double scale) {
-  matrix_.insert(matrix_.end(), values.begin(), values.end());
+  matrix_.append_range(values);
   auto row = as_array(matrix_).tail(static_cast<Eigen::Index>(atoms_));
   row *= scale;
   as_array(norms_) += row.square();
@@ -148,7 +148,7 @@ Code Pursuit::search(std::span<const double> target, std::size_t count, std::siz
 
   const bool explores = count > 1 && count <= kMostAtomsToExchange;
   std::vector<std::uint32_t> firsts(breadth > 1 && explores ? atoms_ : 0);
-  std::iota(firsts.begin(), firsts.end(), 0);
+  std::ranges::iota(firsts, 0);
   std::ranges::sort(firsts, {}, [&](std::uint32_t atom) { return std::pair(-empty.promise(atom, true), atom); });
   for (std::size_t k = 0; k < std::min(breadth, firsts.size()); ++k) improves({&firsts[k], 1}, count);
 

@@ -187,7 +187,7 @@ class Binner {
 
 std::vector<std::uint32_t> order_by_name(std::span<const Sensor> sensors) {
   std::vector<std::uint32_t> order(sensors.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](std::uint32_t index) -> const std::string& { return sensors[index].name; });
   return order;
 }

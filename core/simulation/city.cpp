@@ -95,7 +95,7 @@ class Simulator {
       std::vector<Stop> trip;
       ride(here, next, hour, 5.5, trip);
       if (trip.empty() || trip[0].seconds <= (stops.empty() ? 0 : stops.back().seconds)) continue;
-      stops.insert(stops.end(), trip.begin(), trip.end());
+      stops.append_range(trip);
       here = next;
     }
     return stops;

@@ -26,7 +26,7 @@ using Mask = std::array<std::array<bool, kSensors + 1>, kPixels>;
 
 std::vector<std::uint32_t> shuffled(std::uint32_t count, Random& random) {
   std::vector<std::uint32_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   for (std::uint32_t k = count; k > 1; --k) std::swap(order[k - 1], order[random.below(k)]);
   return order;
 }
@@ -128,7 +128,7 @@ Dust simulate_dust(const DustOptions& options) {
       matrix.close_row(seen[pixel][kSensors] ? field[pixel] : kMissing, pixel);
     }
     matrix.close_scene();
-    dust.field.insert(dust.field.end(), field.begin(), field.end());
+    dust.field.append_range(field);
   }
   if (std::isinf(options.snr_db)) return dust;
   const double noise =

@@ -10,7 +10,7 @@ namespace crowdcal {
 // Parties that start apart and are joined: union-find. A group goes by its lowest party.
 class Groups {
  public:
-  explicit Groups(std::size_t parties) : parent_(parties) { std::iota(parent_.begin(), parent_.end(), 0); }
+  explicit Groups(std::size_t parties) : parent_(parties) { std::ranges::iota(parent_, 0); }
 
   std::uint32_t of(std::uint32_t party) {
     while (parent_[party] != party) party = parent_[party] = parent_[parent_[party]];

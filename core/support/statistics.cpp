@@ -10,7 +10,7 @@ namespace {
 
 std::vector<double> ranks(std::span<const double> values) {
   std::vector<std::size_t> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](std::size_t index) { return values[index]; });
   std::vector<double> rank(values.size());
   for (std::size_t first = 0, last = 0; first < order.size(); first = last) {

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(example LANGUAGES CXX)
 
 set(CROWDCAL_GIT "" CACHE STRING "A git URL to fetch crowdcal from; empty to use an installed one")

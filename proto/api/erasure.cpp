@@ -50,10 +50,10 @@ std::string report_without(std::string_view report, const std::set<std::string>&
 
 Result<std::optional<std::int64_t>> decode_retention(std::string_view text) {
   const Result<Json> json = parse_json(text);
-  if (!json) return json.error();
+  if (!json) return std::unexpected(json.error());
   ObjectReader reader(*json, "");
   const std::optional<std::int64_t> days = reader.integer("days", 1, kMostRetentionDays);
-  if (const std::optional<Failure> fault = reader.finish()) return *fault;
+  if (const std::optional<Failure> fault = reader.finish()) return std::unexpected(*fault);
   return days;
 }
 

@@ -21,7 +21,7 @@ Json quantity_json(const QuantitySettings& quantity) { return {{"quantity", quan
 
 Result<PublicRules> decode_public_rules(std::string_view text) {
   const Result<Json> json = parse_json(trimmed(text).empty() ? "{}" : text);
-  if (!json) return json.error();
+  if (!json) return std::unexpected(json.error());
   ObjectReader reader(*json, "");
   const PublicRules usual;
   const auto duration = [&](std::string_view key, std::int64_t low_s, std::int64_t high_s, std::int64_t usual_ms) {
@@ -34,7 +34,7 @@ Result<PublicRules> decode_public_rules(std::string_view text) {
                           .trim_m = reader.number("trim_m", 100, 10'000).value_or(usual.trim_m),
                           .stop_ms = duration("stop_s", 60, 1800, usual.stop_ms)};
   if (kDayMs % rules.period_ms != 0) reader.refuse("period_s", "a whole part of a day, such as 3600 or 86400");
-  if (std::optional<Failure> fault = reader.finish()) return *fault;
+  if (std::optional<Failure> fault = reader.finish()) return std::unexpected(*fault);
   return rules;
 }
 

@@ -36,7 +36,7 @@ Json secret_json(const SensorSecret& sensor) {
 
 Result<Token> decode_token_request(std::string_view text) {
   const Result<Json> json = parse_json(text);
-  if (!json) return json.error();
+  if (!json) return std::unexpected(json.error());
   ObjectReader object(*json, "");
   Token token{.kind = named<TokenKind>(object.text("kind").value_or("")).value_or(TokenKind::kSensor)};
   if (token.kind == TokenKind::kGateway) {
@@ -48,16 +48,16 @@ Result<Token> decode_token_request(std::string_view text) {
   }
   token.label = name_or_empty(object, "label");
   token.expires_ms = object.time("expires_at").value_or(kAfterAll);
-  if (std::optional<Failure> fault = object.finish()) return *fault;
+  if (std::optional<Failure> fault = object.finish()) return std::unexpected(*fault);
   return token;
 }
 
 Result<std::string> decode_join_request(std::string_view text) {
   const Result<Json> json = parse_json(trimmed(text).empty() ? "{}" : text);
-  if (!json) return json.error();
+  if (!json) return std::unexpected(json.error());
   ObjectReader object(*json, "");
   std::string model = name_or_empty(object, "model");
-  if (std::optional<Failure> fault = object.finish()) return *fault;
+  if (std::optional<Failure> fault = object.finish()) return std::unexpected(*fault);
   return model;
 }
 

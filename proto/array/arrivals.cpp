@@ -52,7 +52,8 @@ class ArrivalsBuilder {
 
   Result<DecodedArrivals, DecodeFailure> finish() && {
     if (!is_too_long()) return std::move(decoded_);
-    return DecodeFailure{fmt::format("there are more than {} rows; send fewer at once", options_.limits.rows), true};
+    return std::unexpected(
+        DecodeFailure{fmt::format("there are more than {} rows; send fewer at once", options_.limits.rows), true});
   }
 
  private:
@@ -126,7 +127,7 @@ Result<DecodedArrivals, DecodeFailure> decode_arrivals(std::string_view body, co
   ArrivalsBuilder builder(options);
   const std::optional<DecodeFailure> failure =
       looks_like_json(body) ? read_json(body, builder) : read_csv(body, !options.sensor.empty(), builder);
-  if (failure) return *failure;
+  if (failure) return std::unexpected(*failure);
   return std::move(builder).finish();
 }
 

@@ -47,13 +47,15 @@ std::int64_t below_a_millisecond(std::string_view text) {
 
 Result<std::int64_t> parse_time_ns(std::string_view text, DecimalMark mark) {
   if (const std::optional<double> seconds = parse_number(text, mark)) {
-    if (std::isnan(*seconds)) return Failure{"there is no time; leave out what a microphone did not hear"};
+    if (std::isnan(*seconds))
+      return std::unexpected(Failure{"there is no time; leave out what a microphone did not hear"});
     if (std::abs(*seconds) < kLargestSeconds) return exact_ns(in_ascii(text), *seconds);
-    return Failure{in_quotes(text) + " is too large for seconds; whole nanoseconds go in time_ns"};
+    return std::unexpected(Failure{in_quotes(text) + " is too large for seconds; whole nanoseconds go in time_ns"});
   }
   const Result<std::int64_t> time_ms = parse_time(text);
-  if (!time_ms) return Failure{time_ms.error().message + ", or as seconds"};
-  if (std::abs(*time_ms / 1e3) >= kLargestSeconds) return Failure{in_quotes(text) + " is too far from 1970"};
+  if (!time_ms) return std::unexpected(Failure{time_ms.error().message + ", or as seconds"});
+  if (std::abs(*time_ms / 1e3) >= kLargestSeconds)
+    return std::unexpected(Failure{in_quotes(text) + " is too far from 1970"});
   return *time_ms * 1'000'000 + below_a_millisecond(text);
 }
 
@@ -61,10 +63,10 @@ Result<std::int64_t> parse_whole_ns(std::string_view text) {
   std::int64_t time_ns = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), time_ns);
   if (error != std::errc() || end != text.data() + text.size()) {
-    return Failure{in_quotes(text) + " is not a whole number of nanoseconds, written out in full"};
+    return std::unexpected(Failure{in_quotes(text) + " is not a whole number of nanoseconds, written out in full"});
   }
   if (std::abs(static_cast<double>(time_ns)) < kLargestSeconds * kSecond) return time_ns;
-  return Failure{in_quotes(text) + " is more than 145 years from zero"};
+  return std::unexpected(Failure{in_quotes(text) + " is more than 145 years from zero"});
 }
 
 std::string format_seconds(std::int64_t time_ns) {

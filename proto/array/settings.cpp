@@ -66,12 +66,12 @@ Json array_settings_json(const ArraySettings& settings) {
 
 Result<Anchors> decode_anchors(std::string_view text, int dimensions) {
   const Result<CsvTable> table = open_csv(text, {"microphone", "x", "y", "z"});
-  if (!table) return table.error();
+  if (!table) return std::unexpected(table.error());
   const std::optional<std::size_t> name_column = table->find({"microphone", "mic", "sensor"});
   const std::array columns = {table->find({"x"}), table->find({"y"}), table->find({"z"})};
   if (!name_column || !columns[0] || !columns[1] || (dimensions == 3 && !columns[2])) {
-    return Failure{fmt::format("anchors need the columns microphone, x, y{}, but there are {}",
-                               dimensions == 3 ? " and z" : "", table->column_list())};
+    return std::unexpected(Failure{fmt::format("anchors need the columns microphone, x, y{}, but there are {}",
+                                               dimensions == 3 ? " and z" : "", table->column_list())});
   }
   const std::vector<DecimalMark> marks = table->decimal_marks();
   Anchors anchors;
@@ -81,19 +81,23 @@ Result<Anchors> decode_anchors(std::string_view text, int dimensions) {
       return Failure{fmt::format("line {}: {}", row.line(), message)};
     };
     const std::string name(row[*name_column]);
-    if (row.has_text_from(table->header.size())) return fail("the row has more fields than the header");
+    if (row.has_text_from(table->header.size()))
+      return std::unexpected(fail("the row has more fields than the header"));
     if (std::ranges::all_of(columns, [&](const auto& column) { return !column || row[*column].empty(); })) continue;
-    if (const std::optional<std::string> fault = name_fault(name)) return fail("the microphone's name " + *fault);
+    if (const std::optional<std::string> fault = name_fault(name))
+      return std::unexpected(fail("the microphone's name " + *fault));
     Point position{};
     for (int axis = 0; axis < 3; ++axis) {
       if (axis >= dimensions && (!columns[axis] || row[*columns[axis]].empty())) continue;
       position[axis] = parse_number(row[*columns[axis]], marks[*columns[axis]]).value_or(kMissing);
-      if (std::isnan(position[axis])) return fail(in_quotes(row[*columns[axis]]) + " is not a number of metres");
+      if (std::isnan(position[axis]))
+        return std::unexpected(fail(in_quotes(row[*columns[axis]]) + " is not a number of metres"));
     }
-    if (anchors.emplace(name, position).first->second != position) return fail(in_quotes(name) + " has two positions");
+    if (anchors.emplace(name, position).first->second != position)
+      return std::unexpected(fail(in_quotes(name) + " has two positions"));
   }
-  if (row.fault()) return *row.fault();
-  if (anchors.empty()) return Failure{"there is no anchor below the header"};
+  if (row.fault()) return std::unexpected(*row.fault());
+  if (anchors.empty()) return std::unexpected(Failure{"there is no anchor below the header"});
   return anchors;
 }
 

@@ -4,7 +4,7 @@ namespace crowdcal {
 
 bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of('\'');
-  return first != std::string_view::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
+  return first != std::string_view::npos && std::string_view("=+-@\t\r").contains(text[first]);
 }
 
 void append_csv_text(std::string& out, std::string_view text) {

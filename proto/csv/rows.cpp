@@ -103,7 +103,7 @@ bool CsvRows::read_quoted(const char* quote) {
     }
     return false;
   }
-  if (field.find('"') != std::string_view::npos) {
+  if (field.contains('"')) {
     std::string& plain = unescaped_.emplace_front();
     for (std::size_t at = 0; at < field.size(); at += field[at] == '"' ? 2 : 1) plain += field[at];
     field = plain;

@@ -42,7 +42,7 @@ HeaderScore score_of(const CsvRows& row, const std::function<bool(std::string_vi
 
 std::optional<Failure> not_csv(std::string_view text) {
   if (text.starts_with("PK\x03\x04")) return Failure{"this is a workbook or a zip file; save the sheet as CSV"};
-  if (text.substr(0, 4).find('\0') == std::string_view::npos) return std::nullopt;
+  if (!text.substr(0, 4).contains('\0')) return std::nullopt;
   return Failure{"this is not UTF-8 text, and may be UTF-16; save it as CSV in UTF-8"};
 }
 
@@ -59,7 +59,7 @@ std::optional<std::size_t> CsvTable::find(std::initializer_list<std::string_view
 std::vector<DecimalMark> CsvTable::decimal_marks() const {
   std::vector<DecimalMark> marks(header.size(), DecimalMark::kUnknown);
   // Without a comma in any field the marks change nothing. A large file is searched for one only as a last resort.
-  const auto has_no_commas = [&] { return body.find(delimiter == ',' ? '"' : ',') == std::string_view::npos; };
+  const auto has_no_commas = [&] { return !body.contains(delimiter == ',' ? '"' : ','); };
   if (body.size() < kHeaderSearchBytes && has_no_commas()) return marks;
   CsvRows row = rows();
   for (std::size_t count = 0; count < kDecimalSampleRows && row.next(); ++count) {
@@ -88,13 +88,13 @@ std::string CsvTable::column_list() const {
 
 Result<CsvTable> open_csv(std::string_view text, const std::function<bool(std::string_view)>& is_expected) {
   text = without_bom(text);
-  if (const std::optional<Failure> fault = not_csv(text)) return *fault;
+  if (const std::optional<Failure> fault = not_csv(text)) return std::unexpected(*fault);
 
   CsvTable table;
   HeaderScore best;
   const std::string_view top = text.substr(0, kHeaderSearchBytes);
   for (const char delimiter : {',', ';', '\t', '|'}) {
-    if (delimiter != ',' && top.find(delimiter) == std::string_view::npos) continue;
+    if (delimiter != ',' && !top.contains(delimiter)) continue;
     CsvRows row(top, delimiter);
     for (std::size_t count = 0; count <= kMostTitleRows && best.expected < 4 && row.next(); ++count) {
       const HeaderScore score = score_of(row, is_expected);
@@ -105,9 +105,9 @@ Result<CsvTable> open_csv(std::string_view text, const std::function<bool(std::s
                text.substr(top.size() - row.rest().size()),
                row.next_line()};
     }
-    if (row.fault() && table.header.empty()) return *row.fault();
+    if (row.fault() && table.header.empty()) return std::unexpected(*row.fault());
   }
-  if (table.header.empty()) return Failure{"there is no header row, nor any other"};
+  if (table.header.empty()) return std::unexpected(Failure{"there is no header row, nor any other"});
   table.header[0] = std::string(uncommented(table.header[0]));
   return table;
 }

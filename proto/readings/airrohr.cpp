@@ -57,12 +57,12 @@ bool is_fix_stale(const std::vector<Entry>& entries, std::int64_t now_ms) {
 }  // namespace
 
 DecodeResult decode_airrohr(std::string_view body, const DecodeOptions& options) {
-  if (body.size() > (1 << 16)) return DecodeFailure{"an airrohr report has at most 65536 bytes", true};
+  if (body.size() > (1 << 16)) return std::unexpected(DecodeFailure{"an airrohr report has at most 65536 bytes", true});
   const Result<Json> report = parse_json(body);
-  if (!report) return DecodeFailure{report.error().message};
+  if (!report) return std::unexpected(DecodeFailure{report.error().message});
   const auto values = report->find("sensordatavalues");
   if (values == report->end() || !values->is_array()) {
-    return DecodeFailure{"an airrohr report must have the array \"sensordatavalues\""};
+    return std::unexpected(DecodeFailure{"an airrohr report must have the array \"sensordatavalues\""});
   }
   std::vector<Entry> entries;
   for (const Json& value : *values) entries.push_back({text_of(value, "value_type"), text_of(value, "value")});

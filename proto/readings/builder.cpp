@@ -261,7 +261,7 @@ void BatchBuilder::exceed(std::size_t limit, std::string_view what) {
 }
 
 DecodeResult BatchBuilder::finish() && {
-  if (failure_) return *failure_;
+  if (failure_) return std::unexpected(*failure_);
   for (Value& value : values_) {
     if (value.had_text)
       decoded_.notes.push_back(fmt::format("Text under {} is left out.", in_quotes(value.column.name)));

@@ -87,7 +87,7 @@ class BatchBuilder {
   [[gnu::cold]] void reject_twice(const Field& field, std::string_view text);
   double read_number(const Field& field, std::string_view text);
   double read_degrees(const Slot& held, std::string_view name, double limit);
-  Slot& slot(FieldKind kind) { return slots_[static_cast<std::size_t>(kind)]; }
+  Slot& slot(FieldKind kind) { return slots_[std::to_underlying(kind)]; }
   std::string_view sensor_name();
   std::int64_t judge_time();
   [[gnu::cold]] void reject_time(TimeFault fault);

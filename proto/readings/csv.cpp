@@ -41,7 +41,7 @@ class RowReader {
       if (layout_.parameter) take_parameter(row);
       if (!builder_.end_row()) break;
     }
-    if (row.fault()) return DecodeFailure{"the CSV is malformed: " + row.fault()->message};
+    if (row.fault()) return std::unexpected(DecodeFailure{"the CSV is malformed: " + row.fault()->message});
     return std::move(builder_).finish();
   }
 
@@ -148,7 +148,7 @@ DecodeResult read_rows(const CsvLayout& layout, const DecodeOptions& options) {
 
 DecodeResult decode_csv(std::string_view body, const DecodeOptions& options, const CsvOptions& csv) {
   const Result<CsvLayout> layout = find_layout(body, options, csv);
-  if (!layout) return DecodeFailure{layout.error().message};
+  if (!layout) return std::unexpected(DecodeFailure{layout.error().message});
   DecodeResult decoded = read_rows(*layout, options);
   if (decoded) decoded->notes.insert(decoded->notes.begin(), layout->notes.begin(), layout->notes.end());
   return decoded;

@@ -36,11 +36,11 @@ class LayoutFinder {
 
   Result<CsvLayout> find(std::string_view text) && {
     Result<CsvTable> opened = open_csv(text, [&](std::string_view name) { return is_expected(name); });
-    if (!opened) return opened.error();
+    if (!opened) return std::unexpected(opened.error());
     layout_.table = *std::move(opened);
     if (!layout_.options.header.empty()) replace_header(without_bom(text));
-    if (const std::optional<Failure> fault = name_columns()) return *fault;
-    if (const std::optional<Failure> fault = find_roles()) return *fault;
+    if (const std::optional<Failure> fault = name_columns()) return std::unexpected(*fault);
+    if (const std::optional<Failure> fault = find_roles()) return std::unexpected(*fault);
     find_values();
     find_date_order();
     return std::move(layout_);

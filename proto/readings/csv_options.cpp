@@ -84,16 +84,17 @@ Result<CsvOptions> parse_csv_options(std::span<const std::pair<std::string, std:
     if (known == kOptions.end()) {
       std::string names;
       for (const CsvOptionHelp& option : kOptions) (names += names.empty() ? "" : ", ") += option.name;
-      return Failure{fmt::format("there is no option {}; the options are {}", in_quotes(name), names)};
+      return std::unexpected(Failure{fmt::format("there is no option {}; the options are {}", in_quotes(name), names)});
     }
     if (name == "zone") {
       // In a query, the plus of an offset arrives as a space.
       const bool lost_plus = value.size() > 1 && value[0] == ' ' && is_digit(value[1]);
       const Result<Zone> zone = Zone::named(lost_plus ? fmt::format("+{}", value.substr(1)) : value);
-      if (!zone) return zone.error();
+      if (!zone) return std::unexpected(zone.error());
       options.times.zone = *zone;
     } else if (!set(options, name, trimmed(value))) {
-      return Failure{fmt::format("the option {} takes {}, not {}", name, known->value, in_quotes(value))};
+      return std::unexpected(
+          Failure{fmt::format("the option {} takes {}, not {}", name, known->value, in_quotes(value))});
     }
   }
   return options;

@@ -51,7 +51,7 @@ error_code read_text(ondemand::value value, int depth, std::string_view& text) {
   text = value.raw_json_token();
   if (text.starts_with('"')) {
     // Most strings hold no escape, and need not be copied.
-    const bool is_bare = text.size() > 1 && text.back() == '"' && text.find('\\') == std::string_view::npos;
+    const bool is_bare = text.size() > 1 && text.back() == '"' && !text.contains('\\');
     if (is_bare) {
       text = text.substr(1, text.size() - 2);
       SIMDJSON_TRY(value.get_raw_json_string().error());
@@ -185,7 +185,7 @@ DecodeResult decode_json(std::string_view body, const DecodeOptions& options) {
     go_on = builder.end_row();
     return simdjson::SUCCESS;
   };
-  if (std::optional<DecodeFailure> failure = walk(body, read)) return *std::move(failure);
+  if (std::optional<DecodeFailure> failure = walk(body, read)) return std::unexpected(*std::move(failure));
   return std::move(builder).finish();
 }
 

@@ -190,7 +190,8 @@ Result<std::int64_t> precision_ns(std::string_view precision) {
   if (precision == "s") return 1000 * kNsPerMs;
   if (precision == "m") return 60'000 * kNsPerMs;
   if (precision == "h") return kHourMs * kNsPerMs;
-  return Failure{fmt::format("the precision {} is not one of ns, us, ms, s, m and h", in_quotes(precision))};
+  return std::unexpected(
+      Failure{fmt::format("the precision {} is not one of ns, us, ms, s, m and h", in_quotes(precision))});
 }
 
 DecodeResult decode_line_protocol(std::string_view body, const DecodeOptions& options, std::int64_t unit_ns) {

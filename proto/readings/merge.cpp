@@ -26,7 +26,7 @@ void DecodedParts::add_batch(Batch part) {
     return reserve_rows(batch, expected_rows_);
   }
   for (std::uint32_t& sensor : part.sensor) sensor = new_index[sensor];
-  batch.sensor.insert(batch.sensor.end(), part.sensor.begin(), part.sensor.end());
+  batch.sensor.append_range(part.sensor);
   batch.rows.append(part.rows);
 }
 

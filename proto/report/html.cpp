@@ -11,7 +11,7 @@ namespace crowdcal::html {
 std::string escaped(std::string_view text) {
   std::string out;
   for (const char letter : printable(text)) {
-    if (std::string_view("&<>\"'").find(letter) == std::string_view::npos) {
+    if (!std::string_view("&<>\"'").contains(letter)) {
       out += letter;
     } else {
       out += fmt::format("&#{};", static_cast<int>(letter));

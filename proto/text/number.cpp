@@ -94,7 +94,7 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
-  if (mark != DecimalMark::kComma || text.find('.') == std::string_view::npos) {
+  if (mark != DecimalMark::kComma || !text.contains('.')) {
     if (const std::optional<double> plain = parse_number(text)) return plain;
   }
   if (!may_be_local_number(text)) return std::nullopt;
@@ -102,14 +102,13 @@ std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
   const std::optional<double> by_comma = read_with(ascii, ',');
   if (by_comma && mark == DecimalMark::kComma) return by_comma;
   const std::optional<double> by_point = read_with(ascii, '.');
-  if (by_point && by_comma && mark == DecimalMark::kUnknown && ascii.find(',') != std::string::npos)
-    return std::nullopt;
+  if (by_point && by_comma && mark == DecimalMark::kUnknown && ascii.contains(',')) return std::nullopt;
   return by_point ? by_point : by_comma;
 }
 
 std::optional<double> parse_degrees(std::string_view text) {
   if (const std::optional<double> plain = parse_number(text)) return plain;
-  return parse_number(text, text.find(',') == std::string_view::npos ? DecimalMark::kPoint : DecimalMark::kComma);
+  return parse_number(text, text.contains(',') ? DecimalMark::kComma : DecimalMark::kPoint);
 }
 
 DecimalMark decimal_mark_of(std::string_view text) {

@@ -19,26 +19,26 @@ namespace chrono = std::chrono;
 
 Result<std::int64_t, TimeFault> from_count(std::string_view text, const TimeStyle& style) {
   const std::optional<double> count = parse_number(text, DecimalMark::kUnknown);
-  if (!count || std::isnan(*count)) return TimeFault::kUnreadable;
+  if (!count || std::isnan(*count)) return std::unexpected(TimeFault::kUnreadable);
   // Finer digits are cut off, as a date's are. The margin is the rounding error of a present-day time in a double.
   return static_cast<std::int64_t>(std::clamp(std::floor(*count * (1000 / style.per_second) + 5e-4), -4e18, 4e18));
 }
 
 Result<std::int64_t, TimeFault> midnight_ms(const WrittenDate& date, DateOrder order) {
   const auto [first, second, third] = date.numbers;
-  if (order == DateOrder::kUnknown) return TimeFault::kNeedsOrder;
+  if (order == DateOrder::kUnknown) return std::unexpected(TimeFault::kNeedsOrder);
   int year = order == DateOrder::kYearFirst ? first : third;
   const unsigned month = order == DateOrder::kMonthFirst ? first : second;
   const unsigned day = order == DateOrder::kYearFirst ? third : order == DateOrder::kDayFirst ? first : second;
   if (date.short_year) year += year < 70 ? 2000 : 1900;
   const chrono::year_month_day civil{chrono::year(year), chrono::month(month), chrono::day(day)};
-  if (month > 12 || day > 31 || !civil.ok()) return TimeFault::kNoSuchDate;
+  if (month > 12 || day > 31 || !civil.ok()) return std::unexpected(TimeFault::kNoSuchDate);
   return chrono::sys_days(civil).time_since_epoch().count() * kDayMs;
 }
 
 Result<std::int64_t> explained(const Result<std::int64_t, TimeFault>& time, std::string_view text) {
   if (time) return *time;
-  return Failure{describe(time.error(), text) + "; write it like 2026-03-02T08:00:00Z"};
+  return std::unexpected(Failure{describe(time.error(), text) + "; write it like 2026-03-02T08:00:00Z"});
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ Result<std::int64_t, TimeFault> parse_time(std::string_view text, const TimeStyl
   if (!date) return from_count(text, style);
   const std::optional<std::int64_t> clock_ms = scanner.clock_ms();
   const std::optional<std::int64_t> offset_ms = scanner.offset_ms();
-  if (!clock_ms || !scanner.at_end()) return TimeFault::kUnreadable;
+  if (!clock_ms || !scanner.at_end()) return std::unexpected(TimeFault::kUnreadable);
 
   // A date with dots is day first wherever it is used, unless the user knows better.
   const DateOrder assumed = style.order == DateOrder::kUnknown && date->dotted ? DateOrder::kDayFirst : style.order;
@@ -104,9 +104,9 @@ Result<std::int64_t, TimeFault> parse_time(std::string_view text, const TimeStyl
       midnight_ms(*date, date->order == DateOrder::kUnknown ? assumed : date->order);
   if (!day_ms) return day_ms;
   if (offset_ms) return *day_ms + *clock_ms - *offset_ms;
-  if (!style.zone) return TimeFault::kNeedsZone;
+  if (!style.zone) return std::unexpected(TimeFault::kNeedsZone);
   const std::optional<std::int64_t> utc_ms = style.zone->to_utc(*day_ms + *clock_ms);
-  if (!utc_ms) return TimeFault::kClockChange;
+  if (!utc_ms) return std::unexpected(TimeFault::kClockChange);
   return *utc_ms;
 }
 

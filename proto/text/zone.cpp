@@ -42,7 +42,8 @@ Result<Zone> Zone::named(std::string_view name) {
   }
   Rules rules;
   if (!may_name_zone(name) || !cctz::load_time_zone(std::string(name), &rules.zone)) {
-    return Failure{fmt::format("{} is not a time zone like UTC, -05:00 or Europe/Paris", in_quotes(name))};
+    return std::unexpected(
+        Failure{fmt::format("{} is not a time zone like UTC, -05:00 or Europe/Paris", in_quotes(name))});
   }
   result.rules_ = std::make_shared<const Rules>(rules);
   return result;

@@ -11,7 +11,7 @@
 namespace crowdcal {
 namespace {
 
-constexpr std::size_t kRowsAtOnce = 4096;
+constexpr std::size_t kArrivalsAtOnce = 4096;
 
 RecordContext context_of(const std::optional<StoredGeometry>& stored) {
   return stored ? RecordContext{stored->run, stored->computed_at_ms} : RecordContext{};
@@ -37,7 +37,7 @@ Answer get_arrivals(Call& call) {
                  header = kArrivalsHeader](std::string& out) mutable {
     out += std::exchange(header, "");
     while (out.size() < kPartBytes && next < microphones.size()) {
-      const std::vector<Arrival> page = arrivals_after(store, microphones[next], after, kRowsAtOnce);
+      const std::vector<Arrival> page = arrivals_after(store, microphones[next], after, kArrivalsAtOnce);
       for (const Arrival& arrival : page) append_arrival(out, arrival);
       after = page.empty() ? "" : page.back().event;
       if (page.empty()) ++next;

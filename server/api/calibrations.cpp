@@ -48,7 +48,7 @@ CachedAnswer withheld_answer(const Sensor& sensor, std::span<const QuantitySetti
 http::Response unless_held(const Call& call, const CachedAnswer& answer) {
   http::Pairs headers = {{"ETag", answer.etag}, {"Cache-Control", "private, no-cache"}};
   const std::string_view held = call.request.header("if-none-match");
-  if (held == "*" || held.find(answer.etag) != std::string_view::npos) {
+  if (held == "*" || held.contains(answer.etag)) {
     return {.status = 304, .headers = std::move(headers)};
   }
   return {.content_type = "application/json", .body = answer.body, .headers = std::move(headers)};

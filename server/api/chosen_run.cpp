@@ -10,7 +10,7 @@ Result<RunResults, ApiError> chosen_results(const Call& call, const CampaignSnap
   std::optional<RunResults> results = load_results(call.store, *call.campaign, number_in(*number));
   if (results) return *std::move(results);
   const std::optional<RunDetails> details = find_run(call.store, *call.campaign, number_in(*number));
-  return details ? has_no_results(details->run) : no_such_run(*number);
+  return std::unexpected(details ? has_no_results(details->run) : no_such_run(*number));
 }
 
 ApiError no_such_run(std::string_view number) {

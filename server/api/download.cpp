@@ -11,11 +11,11 @@ Result<std::int64_t, ApiError> time_parameter(const Call& call, std::string_view
   std::optional<std::string> text = call.parameter(name);
   if (!text) return otherwise;
   // The plus of an offset such as +01:00 arrives as a space unless the client escaped it.
-  if (text->size() > 6 && (*text)[text->size() - 6] == ' ' && text->find('T') != std::string::npos) {
+  if (text->size() > 6 && (*text)[text->size() - 6] == ' ' && text->contains('T')) {
     (*text)[text->size() - 6] = '+';
   }
   const Result<std::int64_t> time_ms = parse_time_or_date(*text);
-  if (!time_ms) return ApiError{400, fmt::format("{}: {}", name, time_ms.error().message)};
+  if (!time_ms) return std::unexpected(ApiError{400, fmt::format("{}: {}", name, time_ms.error().message)});
   return *time_ms;
 }
 
@@ -23,23 +23,24 @@ Result<std::int64_t, ApiError> time_parameter(const Call& call, std::string_view
 
 Result<Download, ApiError> download_of(const Call& call) {
   const std::string format = call.parameter("format").value_or("csv");
-  if (format != "csv" && format != "geojson") return ApiError{400, "`format` is csv or geojson."};
+  if (format != "csv" && format != "geojson") return std::unexpected(ApiError{400, "`format` is csv or geojson."});
   const Result<std::int64_t, ApiError> from_ms = time_parameter(call, "from", kBeforeAll);
-  if (!from_ms) return from_ms.error();
+  if (!from_ms) return std::unexpected(from_ms.error());
   const Result<std::int64_t, ApiError> to_ms = time_parameter(call, "to", kAfterAll);
-  if (!to_ms) return to_ms.error();
-  if (*to_ms < *from_ms) return ApiError{400, "`to` is before `from`."};
+  if (!to_ms) return std::unexpected(to_ms.error());
+  if (*to_ms < *from_ms) return std::unexpected(ApiError{400, "`to` is before `from`."});
   return Download{{*from_ms, *to_ms}, format == "csv" ? ExportFormat::kCsv : ExportFormat::kGeoJson};
 }
 
 Result<CampaignSnapshot, ApiError> readable_sensors(const Call& call) {
   std::optional<std::string> sensor = call.parameter("sensor");
   if (!call.is_admin()) {
-    if (sensor && *sensor != call.token->sensor) return ApiError{403, "A sensor may read only its own readings."};
+    if (sensor && *sensor != call.token->sensor)
+      return std::unexpected(ApiError{403, "A sensor may read only its own readings."});
     sensor = call.token->sensor;
   }
   CampaignSnapshot snapshot = snapshot_of(*call.campaign, sensor);
-  if (sensor && snapshot.sensors.empty()) return no_such_sensor(*sensor);
+  if (sensor && snapshot.sensors.empty()) return std::unexpected(no_such_sensor(*sensor));
   return snapshot;
 }
 

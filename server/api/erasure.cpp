@@ -23,32 +23,36 @@ bool may_erase_today(const Call& call) {
 }
 
 Result<Erasure, ApiError> erasure_of(const Call& call) {
-  if (auto problem = call.refuse_parameters_but({"sensor", "from", "to", "resends"})) return *problem;
+  if (auto problem = call.refuse_parameters_but({"sensor", "from", "to", "resends"})) return std::unexpected(*problem);
   // A script's unset variable, or a filter put in the body, must not widen what is erased.
   for (const auto& [name, value] : call.request.query) {
-    if (!name.empty() && value.empty()) return ApiError{400, fmt::format("`{}` is empty. Nothing was erased.", name)};
+    if (!name.empty() && value.empty())
+      return std::unexpected(ApiError{400, fmt::format("`{}` is empty. Nothing was erased.", name)});
   }
-  if (!call.body.empty()) return ApiError{400, "Say what to erase in the query, not the body. Nothing was erased."};
+  if (!call.body.empty())
+    return std::unexpected(ApiError{400, "Say what to erase in the query, not the body. Nothing was erased."});
   const Result<Download, ApiError> download = download_of(call);
-  if (!download) return download.error();
+  if (!download) return std::unexpected(download.error());
   Erasure erasure{.sensor = call.parameter("sensor"), .span = download->span};
   if (erasure.span.from_ms == erasure.span.to_ms)
-    return ApiError{400, "`to` is the first moment kept, so it must be after `from`."};
+    return std::unexpected(ApiError{400, "`to` is the first moment kept, so it must be after `from`."});
   if (!call.is_admin()) {
     if (erasure.sensor.value_or(call.token->sensor) != call.token->sensor) {
-      return ApiError{403, "A sensor may erase only its own readings."};
+      return std::unexpected(ApiError{403, "A sensor may erase only its own readings."});
     }
     erasure.sensor = call.token->sensor;
   }
   if (!erasure.sensor && erasure.span == TimeSpan())
-    return ApiError{400, "Say what to erase with `sensor`, `from` or `to`."};
+    return std::unexpected(ApiError{400, "Say what to erase with `sensor`, `from` or `to`."});
   if (erasure.sensor && call.campaign->state.lock()->find(*erasure.sensor) == nullptr)
-    return no_such_sensor(*erasure.sensor);
+    return std::unexpected(no_such_sensor(*erasure.sensor));
 
   const std::string resends = call.parameter("resends").value_or("refuse");
-  if (resends != "refuse" && resends != "accept") return ApiError{400, "`resends` is refuse or accept."};
+  if (resends != "refuse" && resends != "accept")
+    return std::unexpected(ApiError{400, "`resends` is refuse or accept."});
   erasure.refuses_resends = resends == "refuse";
-  if (!erasure.refuses_resends && !call.is_admin()) return ApiError{403, "Only the admin may accept resends."};
+  if (!erasure.refuses_resends && !call.is_admin())
+    return std::unexpected(ApiError{403, "Only the admin may accept resends."});
   return erasure;
 }
 

@@ -19,8 +19,7 @@ std::string tile_source(std::string_view url) {
   const bool has_subdomains = host.starts_with("{s}.");
   if (has_subdomains) host.remove_prefix(4);
   const auto fits_host = [](char c) { return is_letter(c) || is_digit(c) || c == '.' || c == '-' || c == ':'; };
-  if (!url.starts_with(scheme) || host.empty() || !std::ranges::all_of(host, fits_host) ||
-      url.find("{z}") == std::string_view::npos) {
+  if (!url.starts_with(scheme) || host.empty() || !std::ranges::all_of(host, fits_host) || !url.contains("{z}")) {
     throw std::runtime_error(
         fmt::format("the base map {} is not a template such as https://HOST/{{z}}/{{x}}/{{y}}.png", in_quotes(url)));
   }
@@ -41,7 +40,7 @@ Answer serve(const Call& call, std::string_view name) {
                          {"Content-Security-Policy", call.pages->policy},
                          {"Referrer-Policy", "strict-origin"},
                          {"Service-Worker-Allowed", "/"}};
-  if (call.request.header("if-none-match").find(asset->etag) != std::string_view::npos) {
+  if (call.request.header("if-none-match").contains(asset->etag)) {
     return http::Response{.status = 304, .headers = std::move(headers)};
   }
   return http::Response{

@@ -20,7 +20,7 @@ Result<QuantitySettings, ApiError> chosen_quantity(const Call& call, const Campa
   for (const QuantitySettings& quantity : snapshot.setup->settings.quantities) {
     if (!name || quantity.name == *name) return quantity;
   }
-  return name ? no_such_quantity(*name) : ApiError{404, "The campaign has no quantities."};
+  return std::unexpected(name ? no_such_quantity(*name) : ApiError{404, "The campaign has no quantities."});
 }
 
 std::vector<Calibration> calibrations_of(const CampaignSnapshot& snapshot, const QuantitySettings& quantity) {
@@ -33,16 +33,16 @@ std::vector<Calibration> calibrations_of(const CampaignSnapshot& snapshot, const
 }
 
 Result<std::shared_ptr<const Review>, ApiError> review_for(const Call& call) {
-  if (auto problem = call.refuse_parameters_but({"quantity"})) return *problem;
+  if (auto problem = call.refuse_parameters_but({"quantity"})) return std::unexpected(*problem);
   const std::int64_t edits = call.campaign->state.lock()->edits;
   const CampaignSnapshot snapshot = snapshot_of(*call.campaign);
   const Result<QuantitySettings, ApiError> quantity = chosen_quantity(call, snapshot);
-  if (!quantity) return quantity.error();
+  if (!quantity) return std::unexpected(quantity.error());
   const auto result = snapshot.results.find(quantity->name);
   const std::int64_t run = result == snapshot.results.end() ? 0 : result->second->run;
   const std::tuple key(snapshot.campaign_id, quantity->name, run, edits, snapshot.sensors.size());
 
-  if (!call.pages->review_places.try_acquire()) return too_busy();
+  if (!call.pages->review_places.try_acquire()) return std::unexpected(too_busy());
   const auto give_back = [](std::counting_semaphore<>* places) { places->release(); };
   const std::unique_ptr<std::counting_semaphore<>, decltype(give_back)> place(&call.pages->review_places);
   // Held throughout, so that requests that come together share the work.

@@ -23,7 +23,7 @@
 namespace crowdcal {
 namespace {
 
-struct Arguments {
+struct CalibrateArguments {
   ReadingFiles files;
   std::string settings;
   std::vector<std::string> references;
@@ -50,7 +50,7 @@ std::string some_of(const std::vector<std::string>& names) {
 }
 
 // The file's settings, narrowed to the quantities asked for. One that it lacks has the defaults.
-Settings read_settings(const Arguments& arguments) {
+Settings read_settings(const CalibrateArguments& arguments) {
   Settings settings;
   if (!arguments.settings.empty())
     settings = or_stop(decode_settings(InputFile(arguments.settings).text()), arguments.settings);
@@ -80,7 +80,7 @@ void match_spellings(Series& rows, const Series& earlier) {
 }
 
 // With the sensors in the order of their names, so that the order of rows does not show in the results.
-Decoded read_readings(const Arguments& arguments, const Settings& settings, Progress& progress) {
+Decoded read_readings(const CalibrateArguments& arguments, const Settings& settings, Progress& progress) {
   DecodedParts files;
   const std::vector<std::string>& paths = arguments.files.paths();
   for (std::size_t index = 0; index < paths.size(); ++index) {
@@ -103,7 +103,7 @@ Decoded read_readings(const Arguments& arguments, const Settings& settings, Prog
   return all;
 }
 
-std::vector<QuantitySettings> choose_quantities(const Arguments& arguments, const Settings& settings,
+std::vector<QuantitySettings> choose_quantities(const CalibrateArguments& arguments, const Settings& settings,
                                                 const Series& rows) {
   const std::vector<std::string> columns = value_names_of(rows);
   std::vector<QuantitySettings> quantities = settings.quantities;
@@ -134,7 +134,7 @@ std::vector<QuantitySettings> choose_quantities(const Arguments& arguments, cons
 }
 
 // One for each of the sorted names.
-std::vector<Sensor> describe_sensors(const Arguments& arguments, const std::vector<std::string>& names) {
+std::vector<Sensor> describe_sensors(const CalibrateArguments& arguments, const std::vector<std::string>& names) {
   std::vector<Sensor> sensors;
   sensors.reserve(names.size());
   for (const std::string& name : names) sensors.push_back({.name = name});
@@ -211,7 +211,7 @@ void print_outcomes(const std::string& format, const std::vector<Outcome>& outco
   }
 }
 
-void refuse_to_overwrite(const Arguments& arguments) {
+void refuse_to_overwrite(const CalibrateArguments& arguments) {
   std::vector<std::string> inputs = arguments.files.paths();
   inputs.insert(inputs.end(), {arguments.settings, arguments.roster, arguments.dictionary});
   std::set<std::filesystem::path> outputs;
@@ -227,7 +227,7 @@ void refuse_to_overwrite(const Arguments& arguments) {
   }
 }
 
-void run(const Arguments& arguments) {
+void run(const CalibrateArguments& arguments) {
   keep_freed_memory();
   refuse_to_overwrite(arguments);
   std::optional<OutputFile> calibrated;
@@ -278,7 +278,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 void add_calibrate(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<CalibrateArguments>();
   const Command command =
       program.subcommand("calibrate", "Calibrate the sensors in files of readings, without a server");
   command.option("--settings", arguments->settings, "A campaign's settings").value_name("FILE.json");

@@ -9,14 +9,14 @@
 namespace crowdcal {
 namespace {
 
-struct Arguments {
+struct CreateArguments {
   Remote remote;
   std::string settings;
   std::vector<std::string> quantities;
   bool replace = false;
 };
 
-void create(const Arguments& arguments) {
+void create(const CreateArguments& arguments) {
   Settings settings;
   if (!arguments.settings.empty())
     settings = or_stop(decode_settings(InputFile(arguments.settings).text()), arguments.settings);
@@ -42,7 +42,7 @@ void create(const Arguments& arguments) {
 }  // namespace
 
 void add_create(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<CreateArguments>();
   const Command command = program.subcommand("create", "Create a campaign on a server, or replace its settings");
   command.option("--quantity", arguments->quantities, "What it measures, with the default settings").value_name("NAME");
   command.option("--settings", arguments->settings, "Its settings in full").value_name("FILE.json");

@@ -25,7 +25,7 @@ namespace {
 constexpr const char* kCampaign = "demo";
 constexpr const char* kArrayCampaign = "microphones";
 
-struct Arguments {
+struct DemoArguments {
   std::string listen;
   int bikes = 100;
   int days = 7;
@@ -65,7 +65,7 @@ std::unique_ptr<Server> start_server(const std::string& folder, const std::strin
 }
 
 // The city's days run on to the end of tomorrow. What lies after `now_ms` has no truth yet to be judged against.
-City simulate(const Arguments& arguments, std::int64_t now_ms) {
+City simulate(const DemoArguments& arguments, std::int64_t now_ms) {
   City city = simulate_city({.seed = arguments.seed,
                              .bikes = arguments.bikes,
                              .days = arguments.days + 2,
@@ -200,7 +200,7 @@ std::string things_to_try(const Server& server, const SensorSecret& bike, const 
       server.admin_token(), program_name(), kCampaign, folder, kArrayCampaign);
 }
 
-void demo(const Arguments& arguments) {
+void demo(const DemoArguments& arguments) {
   set_log_level("warning");
   prepare_process();
   const ScratchFolder folder;
@@ -233,7 +233,7 @@ void demo(const Arguments& arguments) {
 }  // namespace
 
 void add_demo(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<DemoArguments>();
   const Command command =
       program.subcommand("demo", "Calibrate a simulated city through the real API, and keep serving it");
   command.option("--listen", arguments->listen, "The address to listen on (default 127.0.0.1:8080, or any free port)")

@@ -10,14 +10,14 @@
 namespace crowdcal {
 namespace {
 
-struct Arguments {
+struct EnrolArguments {
   Remote remote;
   std::string roster;
   std::string output = "-";
   bool no_tokens = false;
 };
 
-void enrol(const Arguments& arguments) {
+void enrol(const EnrolArguments& arguments) {
   const InputFile roster(arguments.roster);
   or_stop(decode_roster(roster.text()), arguments.roster);
   // The server shows a token only once, so there must be somewhere to put it, and no older one there.
@@ -46,7 +46,7 @@ void enrol(const Arguments& arguments) {
 }  // namespace
 
 void add_enrol(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<EnrolArguments>();
   const Command command = program.subcommand("enrol", "Enrol a roster's sensors on a server, and print their tokens");
   command.option("--output", arguments->output, "A new file for the tokens").value_name("TOKENS.csv");
   command.flag("--no-tokens", arguments->no_tokens, "Only record the roster's facts, such as a move or a swap");

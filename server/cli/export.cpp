@@ -9,7 +9,7 @@
 namespace crowdcal {
 namespace {
 
-struct Arguments {
+struct ExportArguments {
   Remote remote;
   std::string sensor;
   std::string from;
@@ -19,7 +19,7 @@ struct Arguments {
   std::string output = "-";
 };
 
-void export_readings(const Arguments& arguments) {
+void export_readings(const ExportArguments& arguments) {
   const std::string query = query_of({{"sensor", arguments.sensor},
                                       {"from", arguments.from},
                                       {"to", arguments.to},
@@ -41,7 +41,7 @@ void export_readings(const Arguments& arguments) {
 }  // namespace
 
 void add_export(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ExportArguments>();
   const Command command =
       program.subcommand("export", "Fetch a campaign's readings, raw and calibrated, from a server");
   command.option("--sensor", arguments->sensor, "Only this sensor's").value_name("NAME");

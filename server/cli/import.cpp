@@ -10,7 +10,7 @@
 namespace crowdcal {
 namespace {
 
-struct Arguments {
+struct ImportArguments {
   Remote remote;
   ReadingFiles files;
   bool dry_run = false;
@@ -56,7 +56,7 @@ std::size_t send(Client& client, const Remote& remote, const std::string& path, 
   }
 }
 
-void import_file(Client& client, const Arguments& arguments, const Settings& settings, const std::string& path) {
+void import_file(Client& client, const ImportArguments& arguments, const Settings& settings, const std::string& path) {
   const Decoded decoded = arguments.files.read(path, settings, all_cores());
   const Batch& batch = decoded.batch;
   const auto is_read = [&](const QuantitySettings& quantity) { return batch.rows.find(quantity.name) != nullptr; };
@@ -75,7 +75,7 @@ void import_file(Client& client, const Arguments& arguments, const Settings& set
       fmt::format("  first  {}\n  last   {}\n", describe_row(batch, 0), describe_row(batch, decoded.accepted() - 1)));
 }
 
-void import_files(const Arguments& arguments) {
+void import_files(const ImportArguments& arguments) {
   Client client = arguments.remote.connect();
   const Settings settings = settings_of(client, arguments.remote);
   for (const std::string& path : arguments.files.paths()) import_file(client, arguments, settings, path);
@@ -84,7 +84,7 @@ void import_files(const Arguments& arguments) {
 }  // namespace
 
 void add_import(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ImportArguments>();
   const Command command = program.subcommand("import", "Send files of readings to a server");
   command.flag("--dry-run", arguments->dry_run, "Show how the files would be read, and store nothing");
   arguments->remote.add_to(command).required();

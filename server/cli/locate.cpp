@@ -18,7 +18,7 @@
 namespace crowdcal {
 namespace {
 
-struct Arguments {
+struct LocateArguments {
   std::vector<std::string> paths;
   ArraySettings settings;
   std::string clocks = "shared";
@@ -77,7 +77,7 @@ void tell_summary(const Geometry& geometry) {
   for (const std::string& warning : geometry.warnings) warn(warning);
 }
 
-Geometry solve(const Arguments& arguments) {
+Geometry solve(const LocateArguments& arguments) {
   ArraySettings settings = arguments.settings;
   settings.clocks = *named<Clocks>(arguments.clocks);
   settings.method = *named<ArrayMethod>(arguments.method);
@@ -91,7 +91,7 @@ Geometry solve(const Arguments& arguments) {
                         {.progress = [&](std::string_view stage, double share) { progress.show(stage, share); }}));
 }
 
-void run(const Arguments& arguments) {
+void run(const LocateArguments& arguments) {
   const Geometry geometry = solve(arguments);
   tell_summary(geometry);
   if (arguments.format == "json") return print_result(dump(geometry_json(geometry), 2) + "\n");
@@ -101,7 +101,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 void add_locate(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<LocateArguments>();
   const Command command =
       program.subcommand("locate", "Locate microphones from the times at which they heard the same sounds");
   command

@@ -18,7 +18,7 @@ std::vector<Experiment> all_experiments() {
   return all;
 }
 
-struct Arguments {
+struct ReproduceArguments {
   std::vector<std::string> names;
   std::string folder = "figures";
   bool lists = false;
@@ -31,7 +31,7 @@ void list_experiments() {
   print_result(table.text());
 }
 
-void run_experiments(const Arguments& arguments) {
+void run_experiments(const ReproduceArguments& arguments) {
   std::filesystem::create_directories(arguments.folder);
   for (const Experiment& experiment : all_experiments()) {
     if (!arguments.names.empty() && std::ranges::count(arguments.names, experiment.name) == 0) continue;
@@ -47,7 +47,7 @@ void run_experiments(const Arguments& arguments) {
 }  // namespace
 
 void add_reproduce(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ReproduceArguments>();
   std::vector<std::string> names;
   for (const Experiment& experiment : all_experiments()) names.push_back(experiment.name);
   const Command command =

@@ -10,7 +10,7 @@
 namespace crowdcal {
 namespace {
 
-struct Arguments {
+struct RunArguments {
   Remote remote;
   std::string format = "table";
   bool no_wait = false;
@@ -27,7 +27,7 @@ void print_run(const RunAnswer& answer, const Settings& settings) {
   }
 }
 
-void run(const Arguments& arguments) {
+void run(const RunArguments& arguments) {
   const Remote& remote = arguments.remote;
   Client client = remote.connect();
   std::optional<Progress> progress(std::in_place);
@@ -46,7 +46,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 void add_run(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RunArguments>();
   const Command command = program.subcommand("run", "Have a server calibrate a campaign now, and show the evidence");
   command.flag("--no-wait", arguments->no_wait, "Return as soon as the run is queued");
   command.option("--format", arguments->format, "The form of the results").one_of({"table", "json"});

@@ -10,7 +10,7 @@
 namespace crowdcal {
 namespace {
 
-struct Arguments {
+struct StatusArguments {
   Remote remote;
   std::vector<std::string> sensors;
   std::string format = "table";
@@ -85,7 +85,7 @@ std::string chosen_sensors_text(const std::vector<SensorLine>& sensors, const st
   return sensors_text(chosen) + (reasons.empty() ? "" : "\n" + reasons);
 }
 
-void show_status(const Arguments& arguments) {
+void show_status(const StatusArguments& arguments) {
   const Remote& remote = arguments.remote;
   if (arguments.format == "json" && !arguments.sensors.empty())
     throw std::runtime_error("--format json lists every sensor; name none");
@@ -106,7 +106,7 @@ void show_status(const Arguments& arguments) {
 }  // namespace
 
 void add_status(Command program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<StatusArguments>();
   const Command command = program.subcommand("status", "Show a server's campaigns, or one campaign's sensors");
   command.option("--format", arguments->format, "The form of the results").one_of({"table", "json"});
   arguments->remote.add_to(command);

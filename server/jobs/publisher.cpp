@@ -17,7 +17,7 @@
 namespace crowdcal {
 namespace {
 
-constexpr auto kTick = std::chrono::milliseconds(200);
+constexpr auto kPublishingTick = std::chrono::milliseconds(200);
 
 std::vector<Contributor> contributors_of(Campaign& campaign, const CampaignSnapshot& snapshot,
                                          const PublicState& state) {
@@ -74,7 +74,7 @@ void Publisher::work(const std::stop_token& stop) {
         log_error(fmt::format("could not publish: {}", error.what()), {{"campaign", campaign->name}});
       }
     }
-  } while (!never.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); }));
+  } while (!never.wait_for(lock, stop, kPublishingTick, [&] { return stop.stop_requested(); }));
 }
 
 void Publisher::publish_if_due(Campaign& campaign, Seen& seen, const std::stop_token& stop) {

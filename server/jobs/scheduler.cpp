@@ -9,7 +9,7 @@
 namespace crowdcal {
 namespace {
 
-constexpr auto kTick = std::chrono::milliseconds(200);
+constexpr auto kScheduleTick = std::chrono::milliseconds(200);
 constexpr auto kRest = std::chrono::seconds(5);
 
 bool wants_run(const CampaignState& state, std::int64_t now_ms) {
@@ -52,7 +52,7 @@ void Scheduler::work() {
   while (!stopping_) {
     const std::shared_ptr<Campaign> campaign = most_overdue();
     if (!campaign) {
-      wake_.wait_for(lock, kTick);
+      wake_.wait_for(lock, kScheduleTick);
       continue;
     }
     const std::stop_token stop = running_[campaign->id].get_token();

@@ -10,7 +10,7 @@ namespace crowdcal {
 namespace {
 
 // One microphone's part in an upload.
-struct Share {
+struct MicrophoneShare {
   std::int64_t sensor_id = 0;
   std::int64_t rows = 0;
   std::int64_t newest_ns = kBeforeAll;
@@ -19,12 +19,12 @@ struct Share {
 struct PendingArrivals {
   std::shared_ptr<Campaign> campaign;
   std::vector<Arrival> arrivals;
-  std::map<std::string, Share> shares;
+  std::map<std::string, MicrophoneShare> shares;
   std::size_t bytes = 0;
 
   void count() {
     for (const Arrival& arrival : arrivals) {
-      Share& share = shares[arrival.microphone];
+      MicrophoneShare& share = shares[arrival.microphone];
       ++share.rows;
       share.newest_ns = std::max(share.newest_ns, arrival.time_ns);
       bytes += sizeof(arrival) + arrival.event.size() + arrival.microphone.size();

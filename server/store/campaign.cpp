@@ -16,7 +16,7 @@ void spell_as_settings_do(const std::set<std::string>& stored, CampaignSnapshot&
     names.insert(is_known ? meaning->name : name);
     if (is_known && meaning->name != name) snapshot.respellings.emplace(name, meaning->name);
   }
-  snapshot.value_names.assign(names.begin(), names.end());
+  snapshot.value_names.assign_range(names);
 }
 
 }  // namespace

@@ -255,8 +255,8 @@ void forget_value_names(CampaignState& state, const std::optional<std::string>& 
   state.operators_value_names.clear();
   for (auto& [name, member] : state.members) {
     if (sensor.value_or(name) == name) member.value_names = member.operators_value_names = {};
-    state.value_names.insert(member.value_names.begin(), member.value_names.end());
-    state.operators_value_names.insert(member.operators_value_names.begin(), member.operators_value_names.end());
+    state.value_names.insert_range(member.value_names);
+    state.operators_value_names.insert_range(member.operators_value_names);
   }
 }
 

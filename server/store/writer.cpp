@@ -14,13 +14,13 @@ void Writer::submit(Write write) {
   wake_.notify_one();
 }
 
-void Writer::write(std::function<void(Database&)> apply, const std::function<void()>& committed) {
-  const auto outcome = std::make_shared<std::promise<void>>();
-  std::future<void> finished = outcome->get_future();
-  submit({std::move(apply), [outcome, &committed](const std::exception_ptr& error) {
-            if (error) return outcome->set_exception(error);
+void Writer::write(std::move_only_function<void(Database&)> apply, const std::function<void()>& committed) {
+  std::promise<void> outcome;
+  std::future<void> finished = outcome.get_future();
+  submit({std::move(apply), [outcome = std::move(outcome), &committed](const std::exception_ptr& error) mutable {
+            if (error) return outcome.set_exception(error);
             if (committed) committed();
-            outcome->set_value();
+            outcome.set_value();
           }});
   try {
     finished.get();
@@ -34,8 +34,8 @@ bool Writer::checkpoint() {
   constexpr int kWaitMs = 100;
   std::promise<bool> outcome;
   std::future<bool> is_done = outcome.get_future();
-  submit({[](Database&) {}, [this, outcome = std::make_shared<std::promise<bool>>(std::move(outcome))](
-                                const auto&) { outcome->set_value(db_.checkpoint(kWaitMs)); }});
+  submit({[](Database&) {},
+          [this, outcome = std::move(outcome)](const auto&) mutable { outcome.set_value(db_.checkpoint(kWaitMs)); }});
   return is_done.get();
 }
 
@@ -67,7 +67,7 @@ void Writer::commit(std::span<Write> writes) {
   try {
     const std::int64_t changes_before = db_.total_changes();
     Transaction transaction(db_, Database::Mode::kWrite);
-    for (const Write& write : writes) write.apply(db_);
+    for (Write& write : writes) write.apply(db_);
     transaction.commit();
     if (db_.total_changes() > changes_before) is_disk_failing_ = false;
   } catch (const DiskError&) {
@@ -83,7 +83,7 @@ void Writer::commit(std::span<Write> writes) {
     commit(writes.subspan(writes.size() / 2));
     return;
   }
-  for (const Write& write : writes) write.done(error);
+  for (Write& write : writes) write.done(error);
 }
 
 }  // namespace crowdcal

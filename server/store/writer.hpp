@@ -16,9 +16,9 @@ namespace crowdcal {
 // Both functions run on the writer's thread, in the order in which writes were submitted.
 struct Write {
   // Changes only the database. It runs again if another write of its transaction fails.
-  std::function<void(Database&)> apply;
+  std::move_only_function<void(Database&)> apply;
   // Called with no error once the change is on disk, or with one if it was not made. It must not throw.
-  std::function<void(const std::exception_ptr& error)> done;
+  std::move_only_function<void(const std::exception_ptr& error)> done;
 };
 
 // The one connection that writes and checkpoints. Whatever queues up during a commit shares the next one, and so one
@@ -29,7 +29,7 @@ class Writer {
 
   void submit(Write write);
   // Waits for the commit, and throws if there was none. `committed` is the place to bring memory into line.
-  void write(std::function<void(Database&)> apply, const std::function<void()>& committed = {});
+  void write(std::move_only_function<void(Database&)> apply, const std::function<void()>& committed = {});
   // Folds all that has been committed into the database file and empties the log. Writes wait meanwhile, so it gives
   // readers only a moment to finish, and returns false if one did not.
   bool checkpoint();

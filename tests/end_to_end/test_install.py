@@ -78,7 +78,12 @@ class Program(Scratch):
         files = re.findall(r"(?m)^-.* root/root .* \.(\S+)$", output_of("dpkg-deb", "--contents", package))
         self.assertCountEqual(files, ["/usr/bin/crowdcal", "/usr/lib/systemd/system/crowdcal.service",
                                       "/usr/share/crowdcal/Caddyfile", "/usr/share/crowdcal/crowdcal.env",
-                                      "/usr/share/doc/crowdcal/copyright"])
+                                      "/usr/share/doc/crowdcal/copyright", "/usr/lib/crowdcal/libstdc++.so.6"])
+
+    def test_the_installed_program_loads_the_cxx_library_that_it_came_with(self):
+        output_of("cmake", "--install", BUILD, "--component", "program", "--prefix", self.folder / "usr")
+        [loaded] = re.findall(r"libstdc\+\+\.so\.6 => (\S+)", output_of("ldd", self.folder / "usr/bin/crowdcal"))
+        self.assertEqual(Path(loaded).resolve(), self.folder / "usr/lib/crowdcal/libstdc++.so.6")
 
 
 class Variables(unittest.TestCase):

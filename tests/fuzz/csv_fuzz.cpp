@@ -36,7 +36,7 @@ void check_readings(const Input& input) {
   REQUIRE(result->accepted() + result->rejected() <= breaks + 1);
   REQUIRE(result->errors.empty() || result->errors.back().row <= breaks + 1);
   // A zero byte near the start is the sign of UTF-16, and longer line ends would move it.
-  if (input.body.find('\0') != std::string_view::npos) return;
+  if (input.body.contains('\0')) return;
   REQUIRE(same_rows(result, decode_csv(as_saved_on_windows(input.body), options, *csv)));
 }
 

@@ -13,7 +13,7 @@ struct Input {
   std::string_view options;
   std::string_view body;
 
-  bool has(std::string_view option) const { return options.find(option) != std::string_view::npos; }
+  bool has(std::string_view option) const { return options.contains(option); }
 };
 
 struct Parser {

@@ -10,7 +10,7 @@ namespace {
 // Another library is the judge of what is JSON, and of how many rows it has.
 void check_against_strict_parser(std::string_view body, const DecodeResult& result, const DecodeOptions& options) {
   // It takes a zero byte for the end of the text.
-  const Result<Json> json = parse_json(body.find('\0') == std::string_view::npos ? body : "");
+  const Result<Json> json = parse_json(body.contains('\0') ? "" : body);
   if (!json || !json->is_structured()) return;
   if (!result) return REQUIRE(result.error().too_large);
   REQUIRE(result->accepted() + result->rejected() == (json->is_array() ? json->size() : 1));

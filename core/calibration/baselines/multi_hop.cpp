@@ -113,7 +113,7 @@ MatrixFit fit_multi_hop(const SensedMatrix& matrix, const Priors& priors) {
   Spread spread(matrix, priors, fit);
   spread.from_references();
   std::vector<std::uint32_t> seeds(matrix.columns());
-  std::iota(seeds.begin(), seeds.end(), 0);
+  std::ranges::iota(seeds, 0);
   std::ranges::sort(seeds, std::greater(),
                     [&](std::uint32_t column) { return std::pair(spread.rendezvous_of(column), column); });
   for (const std::uint32_t seed : seeds) {

@@ -172,7 +172,7 @@ bool find_faulty_sensors(const Fit& fit, std::span<Findings> findings) {
     for (Suspect& suspect : found[index]) suspect.instrument = index;
   });
   std::vector<Suspect> suspects;
-  for (const std::vector<Suspect>& own : found) suspects.insert(suspects.end(), own.begin(), own.end());
+  for (const std::vector<Suspect>& own : found) suspects.append_range(own);
   return convict(network, without_the_framed(network, std::move(suspects)), findings);
 }
 

@@ -126,7 +126,7 @@ bool find_flat_values(const Fit& fit, std::span<Findings> findings) {
   bool found = false;
   for (std::size_t index = 0; index < stuck.size(); ++index) {
     std::vector<const Attendance*>& known = findings[network.instruments[index].sensor].clipped;
-    known.insert(known.end(), clipped[index].begin(), clipped[index].end());
+    known.append_range(clipped[index]);
     std::ranges::sort(known);
     found = convict(network, stuck[index], findings) || !clipped[index].empty() || found;
   }

@@ -89,7 +89,7 @@ class Noise {
   double variance_of(const Observation& observation, const Variances& variances) const {
     const double variance = known_.repeats_share / observation.count * variances.repeats +
                             variances.lasting[observation.scope()] +
-                            observation.gap * known_.gap_variances[static_cast<std::size_t>(observation.kind)];
+                            observation.gap * known_.gap_variances[std::to_underlying(observation.kind)];
     return std::max(variance, known_.least_variance);
   }
   double tail_weight(double z_squared) const { return (known_.freedom + 1) / (known_.freedom + z_squared); }

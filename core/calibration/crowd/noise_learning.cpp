@@ -89,9 +89,8 @@ Noise::Lesson Noise::study(std::size_t first, std::size_t last, const Evaluation
     }
     if (observation.gap > 0) {
       const double lever = observation.gap * comparison.shape;
-      lesson.gap_pull[static_cast<std::size_t>(observation.kind)] += lever * precision * surprise;
-      lesson.gap_information[static_cast<std::size_t>(observation.kind)] +=
-          square(lever) * precision * per_own_variance;
+      lesson.gap_pull[std::to_underlying(observation.kind)] += lever * precision * surprise;
+      lesson.gap_information[std::to_underlying(observation.kind)] += square(lever) * precision * per_own_variance;
     }
     const double height = std::max(at.levels[observation.cell] - zero_level_, 0.0) / known_.typical_level;
     const double lever = std::min((square(height) - 1) * per_shape, 4.0);

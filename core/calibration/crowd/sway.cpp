@@ -12,7 +12,7 @@
 namespace crowdcal::crowd {
 namespace {
 
-using Observations = std::vector<std::uint32_t>;
+using ObservationList = std::vector<std::uint32_t>;
 
 constexpr double kHarmlessPull = 0.025;  // Of the level.
 constexpr double kHarmlessToOne = 0.04;
@@ -39,18 +39,17 @@ bool add_up(std::span<const Dissent::Gaps> dissents) {
 }
 
 // Over all its instruments.
-Observations observations_of(const Network& network, std::uint32_t sensor) {
-  Observations all;
+ObservationList observations_of(const Network& network, std::uint32_t sensor) {
+  ObservationList all;
   for (const Instrument& instrument : network.instruments) {
-    if (instrument.sensor == sensor)
-      all.insert(all.end(), instrument.observations.begin(), instrument.observations.end());
+    if (instrument.sensor == sensor) all.append_range(instrument.observations);
   }
   return all;
 }
 
 // Those that are in a cell with a peer whose instrument is meant. A district is not a meeting of that kind.
 template <class IsMeant>
-Observations shared_with(const Network& network, Observations observations, IsMeant is_meant) {
+ObservationList shared_with(const Network& network, ObservationList observations, IsMeant is_meant) {
   std::erase_if(observations, [&](std::uint32_t own) {
     if (network.observations[own].kind == MeetingKind::kDistrict) return true;
     bool found = false;
@@ -61,7 +60,7 @@ Observations shared_with(const Network& network, Observations observations, IsMe
   return observations;
 }
 
-bool leave_out(const Network& network, const Observations& observations, Findings& findings) {
+bool leave_out(const Network& network, const ObservationList& observations, Findings& findings) {
   for (const std::uint32_t k : observations) findings.unheard.push_back(network.observations[k].attendance);
   std::ranges::sort(findings.unheard);
   return !observations.empty();
@@ -93,12 +92,12 @@ bool keep_from_the_crowd(const Network& network, std::uint32_t sensor, std::span
 
 // The one with more meetings elsewhere stays away. Two that are nearly always together have no second face to show.
 bool part(const Network& network, std::uint32_t one, std::uint32_t other, std::span<Findings> findings) {
-  Observations own = observations_of(network, one);
-  if (Observations theirs = observations_of(network, other); own.size() < theirs.size()) {
+  ObservationList own = observations_of(network, one);
+  if (ObservationList theirs = observations_of(network, other); own.size() < theirs.size()) {
     std::swap(one, other);
     own = std::move(theirs);
   }
-  const Observations shared =
+  const ObservationList shared =
       shared_with(network, own, [&](std::uint32_t peer) { return network.instruments[peer].sensor == other; });
   if (5 * shared.size() >= 4 * own.size() || !leave_out(network, shared, findings[one])) return false;
   findings[one].was_parted = findings[other].was_parted = true;
@@ -111,7 +110,7 @@ bool find_sway_over_references(const Fit& fit, std::span<Findings> findings) {
   constexpr double kStandardErrors = 3;
   constexpr std::size_t kMostHeard = 30'000;
   const Network& network = fit.network();
-  std::map<std::uint32_t, Observations> by_group;
+  std::map<std::uint32_t, ObservationList> by_group;
   for (std::size_t index = 0; index < network.instruments.size(); ++index) {
     const Instrument& instrument = network.instruments[index];
     if (instrument.is_reference)

@@ -94,8 +94,8 @@ double recode(const Objective& objective, Estimate& estimate, unsigned threads) 
     old_misfits[scene] = old_misfit;
     misfits[scene] = std::min(old_misfit, new_misfit);
   });
-  const double before = std::accumulate(old_misfits.begin(), old_misfits.end(), 0.0);
-  const double after = std::accumulate(misfits.begin(), misfits.end(), 0.0);
+  const double before = std::ranges::fold_left(old_misfits, 0.0, std::plus());
+  const double after = std::ranges::fold_left(misfits, 0.0, std::plus());
   return before > objective.negligible_cost() ? 1 - after / before : 0;
 }
 

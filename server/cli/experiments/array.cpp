@@ -30,7 +30,7 @@ double noise_at(int snr_db) { return std::sqrt(1.0 / 3) * std::pow(10, -snr_db /
 // With `keeps_column`, the first microphone hears everything.
 Mask random_mask(std::size_t entries, bool keeps_column, Random& random) {
   Mask mask(kEntries);
-  std::iota(mask.begin(), mask.end(), 0);
+  std::ranges::iota(mask, 0);
   while (mask.size() > entries) {
     const std::size_t chosen = random.below(mask.size());
     if (!keeps_column || mask[chosen] % kMicrophones != 0) mask.erase(mask.begin() + chosen);
@@ -63,7 +63,7 @@ Score score(ArrayMethod method, int snr_db, std::size_t missing, std::uint64_t s
   Mask mask;
   while (!is_usable(mask, masked(noisy, mask), ArrayMethod::kAlternating))
     mask = random_mask(kEntries - missing, true, random);
-  const Geometry found = *fit_unchecked(masked(noisy, mask), {.dimensions = 2, .method = method});
+  const Geometry found = fit_unchecked(masked(noisy, mask), {.dimensions = 2, .method = method}).value();
 
   Point centre{};
   for (const LocatedMicrophone& microphone : found.microphones) {
@@ -124,9 +124,10 @@ std::string usable_masks(const Draws& draws) {
       const ArrayScene scene = simulate_array({.seed = draw});
       const Mask mask = random_mask(entries, false, random);
       const std::vector<Arrival> heard = masked(scene, mask);
-      return std::array{
-          is_usable(mask, heard, ArrayMethod::kKrekovic), is_usable(mask, heard, ArrayMethod::kAlternating),
-          position_rmse(*locate(heard, {.dimensions = 2, .method = ArrayMethod::kKrekovic}), scene.truth) < 1e-3};
+      return std::array{is_usable(mask, heard, ArrayMethod::kKrekovic),
+                        is_usable(mask, heard, ArrayMethod::kAlternating),
+                        position_rmse(locate(heard, {.dimensions = 2, .method = ArrayMethod::kKrekovic}).value(),
+                                      scene.truth) < 1e-3};
     });
     const auto share = [&](std::size_t column) {
       return std::ranges::count_if(results, [&](const auto& row) { return row[column]; }) /
@@ -146,7 +147,7 @@ std::vector<Miss> misses_in(ArrayWorld world, std::uint64_t seed) {
   world.seed = seed;
   const ArrayScene scene = simulate_array(world);
   const Clocks clocks = world.clock_spread_s > 0 ? Clocks::kFree : Clocks::kShared;
-  const Geometry found = *locate(scene.arrivals, {.dimensions = world.dimensions, .clocks = clocks});
+  const Geometry found = locate(scene.arrivals, {.dimensions = world.dimensions, .clocks = clocks}).value();
   const std::vector<double> distances = position_misses(found, scene.truth);
   std::vector<Miss> misses;
   for (std::size_t n = 0; n < found.microphones.size(); ++n) {

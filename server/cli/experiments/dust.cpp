@@ -104,9 +104,11 @@ std::string against(const Draws& draws, double DustOptions::* option, std::span<
   return gain_errors(draws, points);
 }
 
-std::string against_missing(const Draws& draws) { return against(draws, &DustOptions::missing, kMissingShares); }
+std::string gain_error_against_missing(const Draws& draws) {
+  return against(draws, &DustOptions::missing, kMissingShares);
+}
 std::string against_meeting(const Draws& draws) { return against(draws, &DustOptions::meeting, kMeetingShares); }
-std::string against_noise(const Draws& draws) {
+std::string gain_error_against_noise(const Draws& draws) {
   return against(draws, &DustOptions::snr_db, std::array<double, 9>{0, 10, 20, 30, 40, 50, 60, 80, kInfinity});
 }
 
@@ -218,9 +220,9 @@ std::string multiplicative_rules(const Draws& draws) {
 std::vector<Experiment> dust_experiments() {
   return {
       {"dust-phase", "Success by missing share and rendezvous share (Dorffer et al., figure 3)", phase_diagrams},
-      {"dust-missing", "Gain error against the missing share (figure 4)", against_missing},
+      {"dust-missing", "Gain error against the missing share (figure 4)", gain_error_against_missing},
       {"dust-meeting", "Gain error against the share that meets a reference (figure 5)", against_meeting},
-      {"dust-noise", "Gain error against noise (figure 6)", against_noise},
+      {"dust-noise", "Gain error against noise (figure 6)", gain_error_against_noise},
       {"dust-multi-hop", "SpIN-cal beside multi-hop calibration (figure 7)", beside_multi_hop},
       {"dust-datasheet", "The weight mu with a wrong datasheet (figure 8)", wrong_datasheet},
       {"dust-lambda", "The weight lambda, without noise and at 30 dB", dictionary_weight},

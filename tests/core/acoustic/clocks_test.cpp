@@ -8,7 +8,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const ArrayWorld kRoom{
+const ArrayWorld kSmallRoom{
     .microphones = 8, .events = 30, .dimensions = 3, .reach_m = {2, 2, 1}, .source_range_m = 2.5, .noise_m = 0.005};
 
 // The world, with its first microphones late.
@@ -21,7 +21,7 @@ ArrayScene delayed(const ArrayWorld& world, std::size_t late, std::int64_t delay
 }
 
 TEST(Clocks, ALateMicrophoneIsFoundAndNamedWhateverItsDelay) {
-  ArrayWorld world = kRoom;
+  ArrayWorld world = kSmallRoom;
   for (const std::int64_t delay_ns : {300'000, 3'000'000, 10'000'000, 1'000'000'000}) {
     for (world.seed = 1; world.seed <= 3; ++world.seed) {
       SCOPED_TRACE(testing::Message() << delay_ns << " ns, seed " << world.seed);
@@ -36,7 +36,7 @@ TEST(Clocks, ALateMicrophoneIsFoundAndNamedWhateverItsDelay) {
 }
 
 TEST(Clocks, SeveralLateMicrophonesAreFoundAmongEchoesAndWithAnchors) {
-  ArrayWorld world = kRoom;
+  ArrayWorld world = kSmallRoom;
   world.microphones = 12;
   world.missing = 0.2;
   world.echoes = 0.05;
@@ -65,7 +65,7 @@ TEST(Clocks, SeparateClocksGiveTheAnswerOfFreeOnes) {
 
 // With distant sounds, a near-field fit can mimic the delay with an array that is tens of metres wide.
 TEST(Clocks, ADelayNeverGivesAConfidentWrongAnswerWithDistantSounds) {
-  ArrayWorld world = kRoom;
+  ArrayWorld world = kSmallRoom;
   world.source_range_m = kInfinity;
   for (const std::size_t late : {1, 3}) {
     for (world.seed = 5; world.seed <= 8; ++world.seed) {
@@ -76,7 +76,7 @@ TEST(Clocks, ADelayNeverGivesAConfidentWrongAnswerWithDistantSounds) {
 }
 
 TEST(Clocks, ASharedClockIsKeptDespiteEchoes) {
-  ArrayWorld world = kRoom;
+  ArrayWorld world = kSmallRoom;
   world.microphones = 10;
   world.echoes = 0.05;
   for (world.seed = 1; world.seed <= 6; ++world.seed) {

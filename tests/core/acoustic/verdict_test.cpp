@@ -8,7 +8,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const ArrayWorld kRoom{.microphones = 12, .events = 40, .dimensions = 3, .noise_m = 0.005};
+const ArrayWorld kNoisyRoom{.microphones = 12, .events = 40, .dimensions = 3, .noise_m = 0.005};
 
 void expect_refused(ArrayWorld world, const std::string& cause) {
   for (const double noise_m : {0.0, 0.005}) {
@@ -45,7 +45,7 @@ TEST(Verdict, SoundsInANarrowConeAreRefusedOrGetErrorsThatHold) {
 }
 
 TEST(Verdict, OnlyTheMicrophonesConcernedLoseTheirPositions) {
-  ArrayScene scene = simulate_array(kRoom);
+  ArrayScene scene = simulate_array(kNoisyRoom);
   for (const Arrival& arrival : simulate_array({.microphones = 6, .events = 20, .dimensions = 3}).arrivals) {
     scene.arrivals.push_back({"next-door-" + arrival.event, "next-door-" + arrival.microphone, arrival.time_ns});
   }
@@ -65,7 +65,7 @@ TEST(Verdict, OnlyTheMicrophonesConcernedLoseTheirPositions) {
 }
 
 TEST(Verdict, AMicrophoneThatHeardOneDirectionAloneIsRefused) {
-  ArrayWorld world = kRoom;
+  ArrayWorld world = kNoisyRoom;
   world.events = 120;
   world.source_places = 12;
   ArrayScene scene = simulate_array(world);
@@ -100,14 +100,14 @@ TEST(Verdict, ErrorsAreNeitherTooSmallNorTooLarge) {
 }
 
 TEST(Verdict, ANoisyMicrophoneGetsALargerErrorAndSparesTheOthers) {
-  ArrayScene scene = simulate_array(kRoom);
+  ArrayScene scene = simulate_array(kNoisyRoom);
   Random random(1);
   for (Arrival& arrival : scene.arrivals) {
     if (arrival.microphone == "mic-002") arrival.time_ns += std::llround(random.normal(0, 0.05 / 343 * kSecondNs));
   }
   const Geometry found = *locate(scene.arrivals, {});
   EXPECT_GT(found.microphones[2].error_m, 4 * found.microphones[3].error_m);
-  EXPECT_NEAR(found.noise_m, kRoom.noise_m, 0.001);
+  EXPECT_NEAR(found.noise_m, kNoisyRoom.noise_m, 0.001);
 }
 
 }  // namespace

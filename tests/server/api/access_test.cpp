@@ -52,10 +52,10 @@ TEST_F(Access, EveryRouteRefusesEveryTokenThatItDoesNotName) {
     EXPECT_EQ(status(""), 401);
     EXPECT_EQ(status("wrong"), 401);
     for (const auto& [kind, token] : tokens) EXPECT_EQ(status(token) == 403, (route.callers & kind) == 0) << kind;
-    if (target.find("town") != std::string::npos) {
+    if (target.contains("town")) {
       EXPECT_EQ(status(stranger), 403);
     }
-    if (route.path.find("{sensor}") != std::string::npos) {
+    if (route.path.contains("{sensor}")) {
       EXPECT_EQ(status(neighbour), 403);
     }
   }

@@ -76,7 +76,7 @@ TEST_F(StoreTest, ShowsTheSameReadingsAsMemoryWheneverMergesAndRestartsCome) {
   for (int round = 1; round <= 60; ++round) {
     const Batch batch = random_batch(random, 3 + random.below(round == 1 ? 9000 : 200));
     append(batch);
-    all.sensor.insert(all.sensor.end(), batch.sensor.begin(), batch.sensor.end());
+    all.sensor.append_range(batch.sensor);
     all.rows.append(batch.rows);
     if (random.chance(0.4)) merge_uploads(*store, *campaign, random.chance(0.5) ? 1 : SIZE_MAX);
     if (random.chance(0.1)) reopen();

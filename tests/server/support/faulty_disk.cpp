@@ -14,8 +14,6 @@
 namespace crowdcal {
 namespace {
 
-using Fault = FaultyDisk::Fault;
-
 struct OpenFile {
   std::string name;
   const sqlite3_io_methods* real = nullptr;
@@ -29,7 +27,7 @@ struct Disk {
 };
 
 Guarded<Disk> disk;
-std::atomic<Fault> current_fault = Fault::kNone;
+std::atomic<FaultyDisk::Fault> current_fault = FaultyDisk::Fault::kNone;
 std::atomic<bool> is_hanging = false;
 sqlite3_vfs* real_vfs = nullptr;
 sqlite3_vfs faulty_vfs;
@@ -64,16 +62,16 @@ int truncate_file(sqlite3_file* file, sqlite3_int64 size) {
 
 int write_file(sqlite3_file* file, const void* data, int size, sqlite3_int64 offset) {
   before_change();
-  if (current_fault == Fault::kFull && offset + size > size_of(file)) return SQLITE_FULL;
+  if (current_fault == FaultyDisk::Fault::kFull && offset + size > size_of(file)) return SQLITE_FULL;
   return open_file_of(file).real->xWrite(file, data, size, offset);
 }
 
 int sync_file(sqlite3_file* file, int /*flags*/) {
   before_change();
-  for (; current_fault == Fault::kSyncHangs; std::this_thread::sleep_for(std::chrono::milliseconds(1)))
+  for (; current_fault == FaultyDisk::Fault::kSyncHangs; std::this_thread::sleep_for(std::chrono::milliseconds(1)))
     is_hanging = true;
   is_hanging = false;
-  if (current_fault == Fault::kSyncFails) return SQLITE_IOERR_FSYNC;
+  if (current_fault == FaultyDisk::Fault::kSyncFails) return SQLITE_IOERR_FSYNC;
   const OpenFile open = open_file_of(file);
   std::string bytes(size_of(file), '\0');
   constexpr std::size_t kPartBytes = 65536;  // SQLite's own reads are no longer.

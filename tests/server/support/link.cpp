@@ -80,7 +80,7 @@ bool Link::fill() {
 }
 
 std::string Link::take_line() {
-  while (buffer_.find("\r\n") == std::string::npos) {
+  while (!buffer_.contains("\r\n")) {
     if (!fill()) return "";
   }
   std::string line = buffer_.substr(0, buffer_.find("\r\n"));

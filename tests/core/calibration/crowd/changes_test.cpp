@@ -6,12 +6,12 @@
 namespace crowdcal {
 namespace {
 
-constexpr CityOptions kTown = {.bikes = 50, .days = 28, .blocks = 6};
+constexpr CityOptions kMonthInTown = {.bikes = 50, .days = 28, .blocks = 6};
 
 bool drifts(const Calibration& record) { return record.periods.back().knots.size() > 1; }
 
 TEST(Drift, IsFollowedUnaskedAndPastReadingsGetTheirOwnTimesParameters) {
-  CityOptions options = kTown;
+  CityOptions options = kMonthInTown;
   options.drifting = 50;
   const City city = simulate_city(options);
   const Outcome outcome = calibrate(city);
@@ -20,7 +20,7 @@ TEST(Drift, IsFollowedUnaskedAndPastReadingsGetTheirOwnTimesParameters) {
 }
 
 TEST(Drift, ThatAllSensorsShareIsSeenAgainstTheReferences) {
-  City city = simulate_city(kTown);
+  City city = simulate_city(kMonthInTown);
   for (std::uint32_t sensor = 0; sensor < 50; ++sensor) {
     for_rows(city, sensor, {}, [&](std::size_t row) {
       raw_at(city, row) *= 1 - 0.25 * static_cast<double>(city.readings.rows.time_ms[row] - kStartMs) / (28 * kDayMs);
@@ -37,11 +37,11 @@ TEST(Drift, OfAFewSensorsIsFoundWithinTenDays) {
 }
 
 TEST(Drift, CostsSteadySensorsNothing) {
-  EXPECT_LE(std::ranges::count_if(calibrate(simulate_city(kTown)).calibrations, drifts), 1);
+  EXPECT_LE(std::ranges::count_if(calibrate(simulate_city(kMonthInTown)).calibrations, drifts), 1);
 }
 
 TEST(Jumps, ThatNobodyDeclaredAreFound) {
-  City city = simulate_city(kTown);
+  City city = simulate_city(kMonthInTown);
   for_rows(city, 0, days(12, 28), [&](std::size_t row) { raw_at(city, row) *= 1.4; });
   for_rows(city, 1, days(20, 28), [&](std::size_t row) { raw_at(city, row) = 0.4 * raw_at(city, row) + 2; });
   const Outcome outcome = calibrate(city);

@@ -18,7 +18,7 @@ TEST_P(Invariance, Units) {
 TEST_P(Invariance, OrderOfRowsAndSensorsAndRepeatedUploads) {
   Random random(GetParam());
   std::vector<std::size_t> order(city.ideal.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   for (std::size_t repeat = 0; repeat < 500; ++repeat) order.push_back(random.below(city.ideal.size()));
   for (std::size_t index = 1; index < order.size(); ++index) std::swap(order[index], order[random.below(index + 1)]);
   City other{.settings = city.settings, .sensors = {city.sensors.rbegin(), city.sensors.rend()}};

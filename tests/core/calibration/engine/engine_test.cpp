@@ -21,7 +21,7 @@ class DenseModel {
  public:
   DenseModel(const Problem& problem, std::vector<double> parameters, const std::vector<double>& levels)
       : problem_(problem), unknowns_(std::move(parameters)) {
-    unknowns_.insert(unknowns_.end(), levels.begin(), levels.end());
+    unknowns_.append_range(levels);
   }
 
   VectorXd residuals() const {
