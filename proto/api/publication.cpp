@@ -1,5 +1,7 @@
 #include "proto/api/publication.hpp"
 
+#include <utility>
+
 #include "proto/csv/field.hpp"
 #include "proto/json.hpp"
 #include "proto/text/time.hpp"

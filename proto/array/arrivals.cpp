@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "proto/array/nanoseconds.hpp"
 #include "proto/csv/field.hpp"

@@ -1,5 +1,7 @@
 #include "server/api/array.hpp"
 
+#include <utility>
+
 #include "proto/array/arrivals.hpp"
 #include "proto/array/geometry.hpp"
 #include "server/api/chosen_run.hpp"

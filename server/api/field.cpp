@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "proto/dictionary.hpp"
 #include "proto/text/text.hpp"

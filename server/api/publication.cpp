@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "server/api/download.hpp"
 #include "server/api/pages.hpp"

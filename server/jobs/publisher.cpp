@@ -7,6 +7,7 @@
 #include <cstring>
 #include <deque>
 #include <mutex>
+#include <utility>
 
 #include "proto/text/time.hpp"
 #include "server/jobs/priority.hpp"

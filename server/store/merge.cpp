@@ -1,6 +1,7 @@
 #include "server/store/merge.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "proto/text/time.hpp"
 #include "server/log.hpp"

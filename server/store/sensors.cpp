@@ -1,5 +1,7 @@
 #include "server/store/sensors.hpp"
 
+#include <utility>
+
 #include "proto/text/time.hpp"
 #include "server/store/columns.hpp"
 #include "server/store/tokens.hpp"

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <utility>
+
 #include "core/support/statistics.hpp"
 #include "tests/core/calibration/crowd/worlds.hpp"
 
