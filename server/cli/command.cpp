@@ -17,8 +17,10 @@ std::string typed_name;
 
 // A flag that was given no variable gets CROWDCAL_COMMAND_FLAG. The help says so once, not beside each.
 void name_variables(CLI::App& command) {
-  for (CLI::Option* option : command.get_options()) {
-    if (option->get_lnames().empty() || option == command.get_help_ptr() || !option->get_envname().empty()) continue;
+  const auto lacks_variable = [&](CLI::Option* option) {
+    return !option->get_lnames().empty() && option != command.get_help_ptr() && option->get_envname().empty();
+  };
+  for (CLI::Option* option : command.get_options(lacks_variable)) {
     std::string variable = fmt::format("crowdcal_{}_{}", command.get_name(), option->get_lnames().front());
     for (char& letter : variable) letter = letter == '-' ? '_' : std::toupper(letter, std::locale::classic());
     option->option_text(fmt::format("{} ", trimmed(CLI::Formatter().make_option_opts(option))))->envname(variable);

@@ -195,7 +195,8 @@ std::string multiplicative_rules(const Draws& draws) {
       bool moves = true;
       for (const std::size_t goal : kIterations) {
         while (done < goal && moves) {
-          const Dust before{.truth = rules.factors().lines};
+          Dust before;
+          before.truth = rules.factors().lines;
           const std::size_t count = std::min(kStretch, goal - done);
           rules.iterate(count);
           done += count;
