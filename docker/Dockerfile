@@ -6,11 +6,11 @@ COPY scripts/common.sh scripts/common.sh
 COPY scripts/packages/build scripts/packages/
 RUN bash -c 'source scripts/common.sh && install_packages build && apt_get install -y ca-certificates'
 # Behind a proxy that inspects TLS, micromamba and npm need the path of its certificate.
-ARG CONDA_SSL_VERIFY NODE_EXTRA_CA_CERTS
+ARG MAMBA_SSL_VERIFY NODE_EXTRA_CA_CERTS
 # Debian's GCC, CMake and Node.js are too old. These come from conda-forge, and build against Debian's libraries.
 COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
-RUN micromamba create -q -y -p /opt/gcc -c conda-forge gxx=16 \
-    && micromamba create -q -y -p /opt/tools -c conda-forge cmake=4.4 nodejs=26
+RUN micromamba create -y -p /opt/gcc -c conda-forge gxx=16 \
+    && micromamba create -y -p /opt/tools -c conda-forge cmake=4.4 nodejs=26
 ENV PATH=$PATH:/opt/tools/bin CXX="/opt/gcc/bin/g++ --sysroot=/"
 COPY . .
 RUN scripts/build && cmake --install build --component program --prefix /installed --strip
